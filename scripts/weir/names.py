@@ -1,0 +1,19 @@
+"""Compare column names as people mean them, and keep any text as text in SQL."""
+
+import re
+
+
+def fold(name: str) -> str:
+    """Drop case and word separators, so `InvoiceNo`, `invoice_no` and `Invoice No` are one name.
+
+    The `fold` macro is this function's twin.
+    """
+    return re.sub(r"[\s_./-]+", "", name.lower())
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

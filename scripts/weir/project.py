@@ -1,0 +1,66 @@
+"""Find the dbt project that a command is run in, and the folder that holds its state."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from weir.errors import WeirError
+
+FORMAT_VERSION = 1
+"""The layout of the warehouse and of a release's manifest. A newer one is refused."""
+
+
+@dataclass(frozen=True)
+class Home:
+    """The folder `WEIR_HOME`: the one that holds the warehouse file."""
+
+    warehouse: Path
+
+    @property
+    def root(self) -> Path:
+        return self.warehouse.parent
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
+    def published(self) -> Path:
+        return self.root / "published"
+
+    @property
+    def audit(self) -> Path:
+        return self.root / "audit"
+
+
+def find_project() -> Path:
+    start = Path(os.environ.get("DBT_PROJECT_DIR", ".")).resolve()
+    for folder in (start, *start.parents):
+        if (folder / "dbt_project.yml").is_file():
+            return folder
+    raise WeirError(
+        f"No dbt_project.yml in {start} or above it. Go to your project, or make one: weir init DIR"
+    )
+
+
+def find_home() -> Home:
+    """Read the warehouse's path from the project's dbt profile, without the cost of importing dbt."""
+    import yaml
+    from jinja2 import TemplateError
+    from jinja2.sandbox import SandboxedEnvironment
+
+    def render(text: str) -> str:
+        return SandboxedEnvironment().from_string(text).render(env_var=os.environ.get)
+
+    project = find_project()
+    folders = (Path(os.environ.get("DBT_PROFILES_DIR", project)), Path.home() / ".dbt")
+    file = next((folder / "profiles.yml" for folder in folders if (folder / "profiles.yml").exists()), None)
+    if file is None:
+        raise WeirError(f"No profiles.yml in {folders[0]} or {folders[1]}. Add one with a duckdb target.")
+    try:
+        name = yaml.safe_load((project / "dbt_project.yml").read_bytes())["profile"]
+        profile = yaml.safe_load(file.read_bytes())[render(name)]
+        target = os.environ.get("DBT_TARGET") or render(profile.get("target", "default"))
+        return Home(project / render(profile["outputs"][target]["path"]))
+    except (yaml.YAMLError, TemplateError, KeyError, TypeError) as error:
+        raise WeirError(f"{file}: cannot find the warehouse's path ({error}). Check it: dbt debug") from error

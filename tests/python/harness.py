@@ -1,0 +1,108 @@
+"""Small dbt projects for tests: real dbt and real DuckDB, each command in a process of its own."""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pytest
+import yaml
+
+REPOSITORY = Path(__file__).parents[2]
+
+# Children are forked from a server that has already imported dbt, which saves seconds a command.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "harness"])
+
+
+def shared_data(name):
+    path = Path(os.environ.get("WEIR_TEST_DATA", REPOSITORY.parent / "shared" / "data")) / name
+    if not path.exists():
+        pytest.skip(f"the public data set {name} is absent; set WEIR_TEST_DATA to the folder that holds it")
+    return path
+
+
+@dataclass
+class Result:
+    code: int
+    output: str
+
+
+def _main(program, arguments, folder, environment, log):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+    sys.argv = [program, *arguments]
+    if program == "dbt":
+        from dbt.cli.main import cli
+    else:
+        from weir.cli import main as cli
+    cli(arguments, prog_name=program)
+
+
+class Project:
+    """A dbt project in a folder, with its WEIR_HOME in `data`."""
+
+    def __init__(self, root):
+        self.root = Path(root)
+        self.home = self.root / "data"
+        self.environment = {}
+
+    @classmethod
+    def bare(cls, root):
+        """A project that has weir's macros and nothing else: no hooks, no feeds."""
+        project = cls(root)
+        profile = {"type": "duckdb", "path": "data/warehouse.duckdb", "settings": {"TimeZone": "UTC"}}
+        project.write("dbt_project.yml", {"name": "trial", "profile": "trial"})
+        project.write("profiles.yml", {"trial": {"target": "dev", "outputs": {"dev": profile}}})
+        project.home.mkdir()
+        (project.root / "dbt_packages").mkdir()
+        (project.root / "dbt_packages/weir").symlink_to(REPOSITORY / "scripts/weir/dbt_package")
+        return project
+
+    def write(self, path, content):
+        """Write bytes as they are, text without its common indent, and anything else as YAML."""
+        if not isinstance(content, bytes | str):
+            content = yaml.safe_dump(content, sort_keys=False)
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        return file
+
+    def run(self, program, *arguments, expect=0):
+        environment = {**os.environ, "WEIR_HOME": "data", "DO_NOT_TRACK": "1", "DBT_USE_COLORS": "false"}
+        with tempfile.NamedTemporaryFile() as log:
+            job = (program, [str(a) for a in arguments], self.root, environment | self.environment, log.name)
+            process = PROCESSES.Process(target=_main, args=job)
+            process.start()
+            process.join()
+            result = Result(process.exitcode, Path(log.name).read_text())
+        assert "Traceback" not in result.output, result.output
+        assert expect is None or result.code == expect, result.output
+        return result
+
+    def dbt(self, *arguments, expect=0):
+        return self.run("dbt", *arguments, expect=expect)
+
+    def weir(self, *arguments, expect=0):
+        return self.run("weir", *arguments, expect=expect)
+
+    def build(self, *arguments, expect=0):
+        return self.dbt("build", *arguments, expect=expect)
+
+    def connect(self, file="warehouse.duckdb", read_only=False):
+        return duckdb.connect(self.home / file, read_only=read_only, config={"TimeZone": "UTC"})
+
+    def rows(self, query, file="warehouse.duckdb"):
+        with self.connect(file, read_only=True) as connection:
+            return connection.execute(query).fetchall()
+
+    def published(self, query):
+        return self.rows(query, "published/marts.duckdb")
