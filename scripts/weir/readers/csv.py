@@ -71,7 +71,9 @@ def _parse(checked: Checked, layout: Layout) -> Batch:
     table = arrow_csv.read_csv(
         pa.BufferReader(data),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        arrow_csv.ParseOptions(layout.separator, newlines_in_values=True, invalid_row_handler=set_aside),
+        arrow_csv.ParseOptions(
+            delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=set_aside
+        ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
     columns = [column.combine_chunks() for column in table.columns]
