@@ -1,0 +1,30 @@
+"""`weir releases`"""
+
+import click
+from tabulate import tabulate
+
+from weir.project import find_home
+from weir.publish import current_release, list_releases, pins
+
+
+@click.command()
+def command() -> None:
+    """List the published releases, oldest first."""
+    published = find_home().published
+    releases, current, pinned = list_releases(published), current_release(published), pins(published)
+    if not releases:
+        click.echo(f"Nothing has been published to {published}. Publish with: dbt build")
+        return
+    rows = [
+        (
+            release.id,
+            release.published_at[:19].replace("T", " "),
+            len(release.tables),
+            f"{sum(table.rows for table in release.tables.values()):,}",
+            "current" if current and current.id == release.id else "",
+            ", ".join(name for name, id in pinned.items() if id == release.id),
+        )
+        for release in releases
+    ]
+    headers = ("release", "published (UTC)", "tables", "rows", "", "pins")
+    click.echo(tabulate(rows, headers, disable_numparse=True, colalign=("left", "left", "right", "right")))

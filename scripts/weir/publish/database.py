@@ -1,0 +1,70 @@
+"""Prepare `marts.duckdb` from a release's Parquet files, with no need of the warehouse."""
+
+import shutil
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from weir.names import identifier, literal
+from weir.publish.manifest import Manifest, Table
+from weir.publish.parquet import scan
+from weir.publish.survey import in_parts
+
+DATABASE = "marts.duckdb"
+
+
+def seal(file: Path, release: Manifest) -> list[object] | None:
+    """What stays the same as long as the file holds this release and nobody writes to it."""
+    if not file.exists():
+        return None
+    found = file.stat()
+    return [release.id, release.published_at, found.st_ino, found.st_size, found.st_mtime_ns]
+
+
+def prepare(file: Path, release: Manifest, live: Path, held: Manifest | None) -> None:
+    """Write a release to `file`. `held` is the release in the `live` database, if that is known untouched."""
+    old = held.tables if held and _loses_no_column(held, release) and _copy(live, file, held) else {}
+    settings: dict[str, str | bool | int | float | list[str]] = {
+        "temp_directory": str(file.with_name("spill")),
+        "autoinstall_known_extensions": False,
+    }
+    with duckdb.connect(config=settings) as connection:
+        connection.execute(f"attach {literal(str(file))} as marts (storage_version 'v1.4.0')")
+        connection.execute("begin")
+        for table in release.tables.values():
+            _load(connection, release, table, old.get(table.name))
+        connection.execute("commit")
+        # Closing would checkpoint too, but would keep quiet about a full disk.
+        connection.execute("checkpoint marts")
+
+
+def _loses_no_column(old: Manifest, new: Manifest) -> bool:
+    """DuckDB leaves dropped data in the file, and a column may have gone because it is personal."""
+    return all(
+        name in new.tables and set(table.columns) <= set(new.tables[name].columns)
+        for name, table in old.tables.items()
+    )
+
+
+def _copy(live: Path, file: Path, held: Manifest) -> bool:
+    before = seal(live, held)
+    shutil.copyfile(live, file)
+    if seal(live, held) == before:
+        return True
+    file.unlink()
+    return False
+
+
+def _load(connection: DuckDBPyConnection, release: Manifest, table: Table, old: Table | None) -> None:
+    name = f"marts.main.{identifier(table.name)}"
+    same_shape = old and (old.columns, old.partition_by) == (table.columns, table.partition_by)
+    kept = {key for key, part in table.parts.items() if old and same_shape and old.parts.get(key) == part}
+    if old is None or not kept:
+        connection.execute(f"create or replace table {name} as from {scan(release.folder, table)}")
+    else:
+        if stale := old.parts.keys() - kept:
+            connection.execute(f"delete from {name} where {in_parts(table.partition_by, stale)}")
+        if fresh := sorted(table.parts.keys() - kept):
+            connection.execute(f"insert into {name} from {scan(release.folder, table, fresh)}")
+    connection.execute(f"comment on table {name} is {literal(f'weir release {release.id}')}")

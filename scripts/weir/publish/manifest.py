@@ -1,0 +1,122 @@
+"""What a release holds, where each file of it lies, and `manifest.json`, which says so."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from weir.errors import WeirError
+from weir.project import FORMAT_VERSION
+
+MANIFEST = "manifest.json"
+DATA = "data.parquet"
+NULL_DATE = "__HIVE_DEFAULT_PARTITION__"
+WHOLE = ""
+"""The key of the only part of a table that is undated or empty."""
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """One Parquet file. Parts are equal if their rows are, however those were laid out in bytes."""
+
+    rows: int
+    hash: str
+    bytes: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: list[Column]
+    partition_by: str | None
+    rows: int
+    hash: str
+    parts: dict[str, Part]
+    """By ISO date, `NULL_DATE` or `WHOLE`."""
+
+    def file(self, key: str) -> str:
+        """The path of a part within its release."""
+        if self.partition_by is None or key == WHOLE:
+            return f"{_folder(self.name)}/{DATA}"
+        return f"{_folder(self.name)}/{_folder(self.partition_by)}={quote(key)}/{DATA}"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    folder: Path
+    id: str
+    published_at: str
+    provenance: dict[str, object]
+    tables: dict[str, Table]
+
+    def files(self) -> set[str]:
+        return {table.file(key) for table in self.tables.values() for key in table.parts}
+
+    def intact_files(self) -> set[str]:
+        """The files that have their recorded size and were not written to after the manifest."""
+        sealed = (self.folder / MANIFEST).stat().st_mtime_ns
+        intact = set()
+        for table in self.tables.values():
+            for key, part in table.parts.items():
+                try:
+                    found = (self.folder / (file := table.file(key))).stat()
+                except (FileNotFoundError, NotADirectoryError):
+                    continue
+                if found.st_size == part.bytes and found.st_mtime_ns <= sealed:
+                    intact.add(file)
+        return intact
+
+
+class DamagedManifest(WeirError):
+    """The manifest is missing, or is not one."""
+
+
+def write_manifest(manifest: Manifest) -> None:
+    own = {"format_version": FORMAT_VERSION, "id": manifest.id, "published_at": manifest.published_at}
+    if taken := manifest.provenance.keys() & {*own, "tables"}:
+        raise ValueError(f"Provenance cannot use the manifest's own keys: {sorted(taken)}")
+    tables = {
+        table.name: {
+            "columns": [column._asdict() for column in table.columns],
+            "partition_by": table.partition_by,
+            "rows": table.rows,
+            "hash": table.hash,
+            "parts": {key: vars(part) for key, part in table.parts.items()},
+        }
+        for table in manifest.tables.values()
+    }
+    document = {**own, **manifest.provenance, "tables": tables}
+    (manifest.folder / MANIFEST).write_text(json.dumps(document, indent=2, default=str) + "\n")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    file = folder / MANIFEST
+    try:
+        document = json.loads(file.read_bytes())
+        if (version := document.pop("format_version")) > FORMAT_VERSION:
+            raise WeirError(
+                f"{file} has format version {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir."
+            )
+        tables = {name: _table(name, entry) for name, entry in document.pop("tables").items()}
+        return Manifest(folder, document.pop("id"), document.pop("published_at"), document, tables)
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DamagedManifest(f"{file} is missing or damaged. Use another release, or: dbt build") from error
+
+
+def _table(name: str, entry: dict[str, Any]) -> Table:
+    columns = [Column(**column) for column in entry["columns"]]
+    parts = {key: Part(**part) for key, part in entry["parts"].items()}
+    return Table(name, columns, entry["partition_by"], entry["rows"], entry["hash"], parts)
+
+
+def _folder(name: str) -> str:
+    """Percent-encode what would leave the release, hide the folder, or read as a partition or a glob."""
+    unsafe = r"[\x00-\x1f%/\\=*?\[]|^\.|(?<=^manifest)\.(?=json$)"
+    return re.sub(unsafe, lambda found: f"%{ord(found[0]):02X}", name)

@@ -1,0 +1,131 @@
+"""Publish and roll back. Everything is written in staging first; what readers see changes only by renames."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+
+from weir.errors import WeirError
+from weir.publish.assemble import assemble, restore
+from weir.publish.database import DATABASE, prepare, seal
+from weir.publish.disk import PENDING, exclusively, linked_id, sync
+from weir.publish.hashing import in_utc
+from weir.publish.manifest import Manifest
+from weir.publish.memory import MEMORY, Memory, note, recall
+from weir.publish.releases import current_release, find_release, next_id, prune, release_ids
+from weir.publish.survey import Mart, remember, survey
+
+
+@dataclass(frozen=True)
+class Outcome:
+    release: str
+    is_new: bool
+    changed: list[str]
+    """The tables that were added, altered or removed."""
+
+
+def publish(
+    connection: duckdb.DuckDBPyConnection,
+    published: Path,
+    marts: list[Mart],
+    provenance: dict[str, object],
+    keep: int = 10,
+) -> Outcome:
+    """Show readers these marts: as a new release if any differs, else by mending the current one."""
+    published = published.absolute()
+    with _explained("publish to", published), in_utc(connection):
+        (published / "releases").mkdir(parents=True, exist_ok=True)
+        with exclusively(published) as staging:
+            release, memory = current_release(published), recall(published)
+            old = release.tables if release else {}
+            new = {
+                m.name: survey(connection, m, old.get(m.name), memory.stamps.get(m.name, {})) for m in marts
+            }
+            changed = sorted(name for name in old | new if old.get(name) != new.get(name))
+            is_new = release is None or bool(changed)
+
+            if release is None or changed:
+                now = datetime.now(UTC).isoformat(timespec="seconds")
+                plan = Manifest(staging / "release", next_id(published), now, provenance, new)
+                release = assemble(connection, marts, plan, release)
+            elif release.intact_files() != release.files():
+                plan = replace(release, folder=staging / "release")
+                restore(release, assemble(connection, marts, plan, release))
+
+            stamps = {mart.name: remember(mart, new[mart.name]) for mart in marts}
+            _show(published, staging, release, replace(memory, stamps=stamps))
+            prune(published, staging, keep)
+            return Outcome(release.id, is_new, changed)
+
+
+def rollback(published: Path, id: str | None = None) -> Outcome:
+    """Show readers another release: by default, the one before the current."""
+    published = published.absolute()
+    if not release_ids(published):
+        raise WeirError(f"Nothing has been published to {published}. Publish with: dbt build")
+    with _explained("roll back", published), exclusively(published) as staging:
+        release, current = find_release(published, id or _previous_id(published)), current_release(published)
+        if damaged := release.files() - release.intact_files():
+            raise WeirError(
+                f"{release.folder / min(damaged)} is missing or was altered, so release {release.id} "
+                "is not whole. Choose another: weir releases"
+            )
+        _show(published, staging, release, recall(published))
+        old, new = current.tables if current else {}, release.tables
+        return Outcome(
+            release.id, False, sorted(name for name in old | new if old.get(name) != new.get(name))
+        )
+
+
+def _show(published: Path, staging: Path, release: Manifest, memory: Memory) -> None:
+    """Make `current` and `marts.duckdb` hold a release, which may still be in staging."""
+    live, database, current = published / DATABASE, staging / DATABASE, current_release(published)
+    held = current if current and seal(live, current) == memory.database else None
+    if held is None or held.id != release.id:
+        prepare(database, release, live, held)
+        sync(database)
+        memory = replace(memory, database=seal(database, release) or [])
+    if memory != recall(published):
+        note(staging, memory)
+
+    if linked_id(published / "current") != release.id:
+        is_staged = release.folder.parent == staging
+        link = staging / (PENDING if is_staged else "earlier")
+        link.symlink_to(f"releases/{release.id}")
+        if is_staged:
+            release.folder.rename(published / "releases" / release.id)
+            sync(published / "releases")
+        link.replace(published / "current")
+    # A reader's write-ahead log would be replayed on whichever file has this name.
+    (published / f"{DATABASE}.wal").unlink(missing_ok=True)
+    for name in (DATABASE, MEMORY):
+        if (staging / name).exists():
+            (staging / name).replace(published / name)
+    sync(published)
+
+
+def _previous_id(published: Path) -> str:
+    current = linked_id(published / "current")
+    earlier = [id for id in release_ids(published) if current is None or id < current]
+    if not earlier:
+        raise WeirError(f"No release before {current} is kept in {published}. See what is: weir releases")
+    return earlier[-1]
+
+
+@contextmanager
+def _explained(verb: str, published: Path) -> Iterator[None]:
+    before = linked_id(published / "current")
+    try:
+        yield
+    except (OSError, duckdb.Error) as error:
+        if (now := linked_id(published / "current")) != before:
+            state = f"Release {now} is current, but {DATABASE} may still hold the earlier one."
+        else:
+            state = f"The earlier release, {now}, stays." if now else "Nothing is published yet."
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise WeirError(
+            f"Could not {verb} {published}: {cause}.\n{state} Fix the cause and try again."
+        ) from error
