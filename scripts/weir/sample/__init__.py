@@ -1,0 +1,1 @@
+"""An invented retail chain whose faults and totals are known. Start at `generate`."""
