@@ -14,17 +14,23 @@ from weir.publish.survey import in_parts
 DATABASE = "marts.duckdb"
 
 
-def seal(file: Path, release: Manifest) -> list[object] | None:
-    """What stays the same as long as the file holds this release and nobody writes to it."""
+def seal(file: Path, release: Manifest) -> str:
+    """Text that stays the same as long as the file holds this release and nobody writes to it."""
     if not file.exists():
-        return None
+        return "missing"
     found = file.stat()
-    return [release.id, release.published_at, found.st_ino, found.st_size, found.st_mtime_ns]
+    return f"{release.id} {release.published_at} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
 
 
-def prepare(file: Path, release: Manifest, live: Path, held: Manifest | None) -> None:
-    """Write a release to `file`. `held` is the release in the `live` database, if that is known untouched."""
-    old = held.tables if held and _loses_no_column(held, release) and _copy(live, file, held) else {}
+def prepare(file: Path, release: Manifest, live: Path, current: Manifest | None, sealed: str) -> None:
+    """Write a release to `file`, starting from a copy of the `live` database if its seal is unbroken."""
+    old: dict[str, Table] = {}
+    if current and seal(live, current) == sealed and _loses_no_column(current, release):
+        shutil.copyfile(live, file)
+        if seal(live, current) == sealed:
+            old = current.tables
+        else:  # A reader wrote to it meanwhile.
+            file.unlink()
     settings: dict[str, str | bool | int | float | list[str]] = {
         "temp_directory": str(file.with_name("spill")),
         "autoinstall_known_extensions": False,
@@ -47,19 +53,9 @@ def _loses_no_column(old: Manifest, new: Manifest) -> bool:
     )
 
 
-def _copy(live: Path, file: Path, held: Manifest) -> bool:
-    before = seal(live, held)
-    shutil.copyfile(live, file)
-    if seal(live, held) == before:
-        return True
-    file.unlink()
-    return False
-
-
 def _load(connection: DuckDBPyConnection, release: Manifest, table: Table, old: Table | None) -> None:
     name = f"marts.main.{identifier(table.name)}"
-    same_shape = old and (old.columns, old.partition_by) == (table.columns, table.partition_by)
-    kept = {key for key, part in table.parts.items() if old and same_shape and old.parts.get(key) == part}
+    kept = table.shared_parts(old)
     if old is None or not kept:
         connection.execute(f"create or replace table {name} as from {scan(release.folder, table)}")
     else:

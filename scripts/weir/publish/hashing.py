@@ -20,7 +20,7 @@ _PLAIN = ("INTEGER", "BIGINT", "SMALLINT", "TINYINT", "DOUBLE", "FLOAT", "BOOLEA
 
 
 def content_hash(connection: DuckDBPyConnection, relation: str, columns: list[str] | None = None) -> str:
-    """Hash a table, a view or a bracketed query as a manifest does. All columns count unless some are named."""
+    """Hash a table, a view or a bracketed query as a manifest does: all its columns, or those named."""
     schema = describe(connection, relation, columns)
     with in_utc(connection):
         return combine(schema, hash_parts(connection, relation, schema).values()).hash
@@ -70,6 +70,7 @@ def _canonical(column: Column) -> str:
     if column.type in _PLAIN or (column.type.startswith("DECIMAL") and column.type.endswith(")")):
         return name
     if column.type == "TIMESTAMP WITH TIME ZONE":
+        # The detour spares a calendar look-up for each row.
         return f"make_timestamp(epoch_us({name})), case when isinf({name}) then {name}::varchar end"
     return f"strlen({name}::varchar), ':', {name}::varchar"
 

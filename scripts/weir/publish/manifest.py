@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from weir.errors import WeirError
 from weir.project import FORMAT_VERSION
+from weir.publish.disk import sha256
 
 MANIFEST = "manifest.json"
 DATA = "data.parquet"
@@ -29,6 +30,7 @@ class Part:
     rows: int
     hash: str
     bytes: int = field(default=0, compare=False)
+    sha256: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,12 @@ class Table:
             return f"{_folder(self.name)}/{DATA}"
         return f"{_folder(self.name)}/{_folder(self.partition_by)}={quote(key)}/{DATA}"
 
+    def shared_parts(self, other: "Table | None") -> dict[str, Part]:
+        """The parts of another version of this table that hold the same rows. A hash covers the schema."""
+        if other is None or other.partition_by != self.partition_by:
+            return {}
+        return {key: part for key, part in other.parts.items() if self.parts.get(key) == part}
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -56,22 +64,21 @@ class Manifest:
     provenance: dict[str, object]
     tables: dict[str, Table]
 
-    def files(self) -> set[str]:
-        return {table.file(key) for table in self.tables.values() for key in table.parts}
-
-    def intact_files(self) -> set[str]:
-        """The files that have their recorded size and were not written to after the manifest."""
+    def damaged_files(self) -> set[str]:
+        """The files that are missing or altered. Only those written to after the manifest are read."""
         sealed = (self.folder / MANIFEST).stat().st_mtime_ns
-        intact = set()
-        for table in self.tables.values():
-            for key, part in table.parts.items():
-                try:
-                    found = (self.folder / (file := table.file(key))).stat()
-                except (FileNotFoundError, NotADirectoryError):
-                    continue
-                if found.st_size == part.bytes and found.st_mtime_ns <= sealed:
-                    intact.add(file)
-        return intact
+
+        def is_intact(file: Path, part: Part) -> bool:
+            try:
+                found = file.stat()
+            except FileNotFoundError:
+                return False
+            return found.st_size == part.bytes and (
+                found.st_mtime_ns <= sealed or sha256(file) == part.sha256
+            )
+
+        files = {table.file(key): part for table in self.tables.values() for key, part in table.parts.items()}
+        return {file for file, part in files.items() if not is_intact(self.folder / file, part)}
 
 
 class DamagedManifest(WeirError):

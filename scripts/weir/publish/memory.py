@@ -13,7 +13,7 @@ MEMORY = ".memory.json"
 class Memory:
     stamps: dict[str, Seen] = field(default_factory=dict)
     """By table."""
-    database: list[object] = field(default_factory=list)
+    database: str = ""
     """The seal of `marts.duckdb` as it was written."""
 
 

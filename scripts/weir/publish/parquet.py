@@ -16,7 +16,7 @@ from weir.publish.survey import in_parts, part_key
 
 _FORMAT = "format parquet, compression zstd"
 
-# Left to itself DuckDB would write 128-bit integers as doubles, cut intervals to milliseconds and drop offsets.
+# DuckDB would write 128-bit integers as doubles, cut intervals to milliseconds and drop offsets.
 _STAND_INS = {
     "hugeint": "DECIMAL(38,0)",
     "uhugeint": "DECIMAL(38,0)",
@@ -49,13 +49,13 @@ def write_parts(
         if len(pieces) == 1:
             file.parent.mkdir(parents=True, exist_ok=True)
             pieces[0].rename(file)
-        else:
+        else:  # DuckDB starts another file when it returns to a partition that it had to close.
             _copy(connection, f"from read_parquet({_paths(pieces)}, hive_partitioning = false)", file)
     shutil.rmtree(scratch)
 
 
 def scan(release: Path, table: Table, keys: Collection[str] | None = None) -> str:
-    """A bracketed query for a published table, or some parts of it, with the mart's column order and types."""
+    """A bracketed query for a published table, or parts of it, with the mart's column order and types."""
     files = [release.absolute() / table.file(key) for key in (table.parts if keys is None else keys)]
     path = _spare_name(table)
     values = {column.name: identifier(column.name) for column in table.columns}

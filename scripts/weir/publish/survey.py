@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from weir.errors import WeirError
 from weir.names import identifier, literal
 from weir.publish.hashing import combine, describe, hash_parts
-from weir.publish.manifest import NULL_DATE, WHOLE, Column, Part, Table
+from weir.publish.manifest import NULL_DATE, WHOLE, Column, Table
 
 Seen = dict[str, list[str]]
 """By date: a stamp, and the hash that the partition had under it."""

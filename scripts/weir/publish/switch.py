@@ -13,7 +13,7 @@ from weir.publish.assemble import assemble, restore
 from weir.publish.database import DATABASE, prepare, seal
 from weir.publish.disk import PENDING, exclusively, linked_id, sync
 from weir.publish.hashing import in_utc
-from weir.publish.manifest import Manifest
+from weir.publish.manifest import Manifest, Table
 from weir.publish.memory import MEMORY, Memory, note, recall
 from weir.publish.releases import current_release, find_release, next_id, prune, release_ids
 from weir.publish.survey import Mart, remember, survey
@@ -44,14 +44,14 @@ def publish(
             new = {
                 m.name: survey(connection, m, old.get(m.name), memory.stamps.get(m.name, {})) for m in marts
             }
-            changed = sorted(name for name in old | new if old.get(name) != new.get(name))
+            changed = _changed(old, new)
             is_new = release is None or bool(changed)
 
             if release is None or changed:
                 now = datetime.now(UTC).isoformat(timespec="seconds")
                 plan = Manifest(staging / "release", next_id(published), now, provenance, new)
                 release = assemble(connection, marts, plan, release)
-            elif release.intact_files() != release.files():
+            elif release.damaged_files():
                 plan = replace(release, folder=staging / "release")
                 restore(release, assemble(connection, marts, plan, release))
 
@@ -68,26 +68,23 @@ def rollback(published: Path, id: str | None = None) -> Outcome:
         raise WeirError(f"Nothing has been published to {published}. Publish with: dbt build")
     with _explained("roll back", published), exclusively(published) as staging:
         release, current = find_release(published, id or _previous_id(published)), current_release(published)
-        if damaged := release.files() - release.intact_files():
+        if damaged := release.damaged_files():
             raise WeirError(
                 f"{release.folder / min(damaged)} is missing or was altered, so release {release.id} "
                 "is not whole. Choose another: weir releases"
             )
         _show(published, staging, release, recall(published))
         old, new = current.tables if current else {}, release.tables
-        return Outcome(
-            release.id, False, sorted(name for name in old | new if old.get(name) != new.get(name))
-        )
+        return Outcome(release.id, False, _changed(old, new))
 
 
 def _show(published: Path, staging: Path, release: Manifest, memory: Memory) -> None:
     """Make `current` and `marts.duckdb` hold a release, which may still be in staging."""
     live, database, current = published / DATABASE, staging / DATABASE, current_release(published)
-    held = current if current and seal(live, current) == memory.database else None
-    if held is None or held.id != release.id:
-        prepare(database, release, live, held)
+    if seal(live, release) != memory.database:
+        prepare(database, release, live, current, memory.database)
         sync(database)
-        memory = replace(memory, database=seal(database, release) or [])
+        memory = replace(memory, database=seal(database, release))
     if memory != recall(published):
         note(staging, memory)
 
@@ -99,12 +96,16 @@ def _show(published: Path, staging: Path, release: Manifest, memory: Memory) -> 
             release.folder.rename(published / "releases" / release.id)
             sync(published / "releases")
         link.replace(published / "current")
-    # A reader's write-ahead log would be replayed on whichever file has this name.
+    # A reader's write-ahead log belongs to the file that it opened, and would stop ours from opening.
     (published / f"{DATABASE}.wal").unlink(missing_ok=True)
     for name in (DATABASE, MEMORY):
         if (staging / name).exists():
             (staging / name).replace(published / name)
     sync(published)
+
+
+def _changed(old: dict[str, Table], new: dict[str, Table]) -> list[str]:
+    return sorted(name for name in old | new if old.get(name) != new.get(name))
 
 
 def _previous_id(published: Path) -> str:
