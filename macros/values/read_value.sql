@@ -1,15 +1,66 @@
-{% macro clean_text(expression, data_type, spelling) -%}
-    nullif(trim({{ expression }}), '')
+{% macro read_value(text, data_type, spelling) -%}
+    {%- set family = weir.type_family(data_type) -%}
+    {%- set spelling = weir.checked_spelling(spelling) -%}
+    {%- set canonical = weir.canonical_pattern(data_type, spelling) -%}
+    {%- if family == 'text' -%}
+        {{ text }}
+    {%- elif family == 'boolean' -%}
+    case
+        when lower({{ text }}) in ('true', 't', 'yes', 'y', '1', 'on') then true
+        when lower({{ text }}) in ('false', 'f', 'no', 'n', '0', 'off') then false
+    end
+    {%- elif canonical -%}
+    case
+        when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(text, data_type) }}
+        else try_cast({{ weir.reading(text, data_type, spelling) }}.value as {{ data_type }})
+    end
+    {%- else -%}
+        try_cast({{ weir.reading(text, data_type, spelling) }}.value as {{ data_type }})
+    {%- endif -%}
 {%- endmacro %}
 
-{% macro read_value(text, data_type, spelling) -%}
-    try_cast({{ text }} as {{ data_type }})
-{%- endmacro %}
 
 {% macro unread_reason(text, data_type, spelling) -%}
-    'not a {{ weir.type_family(data_type) }}'
+    {%- set family = weir.type_family(data_type) -%}
+    {%- if family == 'text' -%}
+        cast(null as varchar)
+    {%- elif family == 'boolean' -%}
+        'not true or false'
+    {%- else -%}
+        {#- A reading that gives no reason was understood, so it is the cast that failed. -#}
+        {%- set reading = weir.reading(text, data_type, weir.checked_spelling(spelling)) -%}
+        coalesce({{ reading }}.reason, {{ weir.literal('out of range for ' ~ data_type | lower) }})
+    {%- endif -%}
 {%- endmacro %}
 
-{% macro create_value_functions() -%}
-    create schema if not exists weir_state;
+
+{# The spellings that a plain cast reads exactly, or none if the settings leave no such spelling. #}
+{% macro canonical_pattern(data_type, spelling) %}
+    {% set family = weir.type_family(data_type) %}
+    {% set day = '[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}' %}
+    {% set clock = '(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(?:\\.[0-9]{1,6})?' %}
+    {% if family in ['integer', 'decimal', 'float'] and spelling.decimal == ',' %}
+        {{ return('-?[0-9]{1,15}') }}
+    {% elif family == 'float' %}
+        {{ return('-?[0-9]{1,15}(?:\\.[0-9]{1,20})?') }}
+    {% elif family in ['integer', 'decimal'] %}
+        {% set scale = weir.scale_of(data_type) %}
+        {{ return('-?[0-9]+(?:\\.' ~ ('[0-9]{1,%d}' % scale if scale else '00?') ~ ')?') }}
+    {% elif family == 'time' %}
+        {{ return(clock) }}
+    {% elif family == 'date' and not spelling.date_format %}
+        {{ return(day) }}
+    {% elif family == 'timestamp' and not spelling.date_format and not spelling.time_zone %}
+        {{ return(day ~ '[ T]' ~ clock ~ 'Z?') }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{% macro cast_canonical(text, data_type) %}
+    {{ return(adapter.dispatch('cast_canonical', 'weir')(text, data_type)) }}
+{% endmacro %}
+
+{% macro duckdb__cast_canonical(text, data_type) -%}
+    try_cast({{ text }} as {{ data_type }})
 {%- endmacro %}

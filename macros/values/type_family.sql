@@ -25,3 +25,10 @@
     {% set precision, scale = match.groups() | map('int') %}
     {{ return({'precision': precision, 'scale': scale} if 1 <= precision <= 38 and scale <= precision else none) }}
 {% endmacro %}
+
+
+{# How many decimals an integer or decimal type holds. #}
+{% macro scale_of(data_type) %}
+    {% set size = weir.decimal_size(data_type) %}
+    {{ return(size.scale if size else 0) }}
+{% endmacro %}

@@ -1,0 +1,20 @@
+{% macro duckdb_text_functions() %}
+    {% set padding = '[\\s\\v\\p{Z}\\x{85}\\x{200B}\\x{FEFF}]+' %}
+
+    create or replace function weir_state.has_digits_at_ends(text) as
+        text >= '0' and text < ':' and ascii(text[-1]) between 48 and 57;
+
+    -- Text that starts and ends in visible ASCII has no padding, and is spared the regular expression.
+    create or replace function weir_state.unpadded(text) as
+        case
+            when text >= '!' and text < '~' and ascii(text[-1]) between 33 and 126 then text
+            else regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g')
+        end;
+
+    -- Typographic spaces, signs and full-width digits become the ones on a keyboard.
+    create or replace function weir_state.as_typed(text) as
+        case
+            when strlen(text) = length(text) then text
+            else translate(regexp_replace(text, '\p{Zs}', ' ', 'g'), '−–’０１２３４５６７８９．，－＋：／', '--''0123456789.,-+:/')
+        end;
+{% endmacro %}

@@ -1,0 +1,29 @@
+{#
+    The lenient readers are SQL functions kept in the warehouse, so a screening query stays a few lines a column.
+    Each engine defines them in a folder of its own.
+#}
+{% macro create_value_functions() %}
+    {{ return(adapter.dispatch('create_value_functions', 'weir')()) }}
+{% endmacro %}
+
+{#
+    DuckDB pastes a function's arguments into its body. To work a step out once, the functions put their
+    input in a list of one and pass it down a chain of `apply`.
+#}
+{% macro duckdb__create_value_functions() %}
+    create schema if not exists weir_state;
+
+    create or replace function weir_state.read_as(value) as {'value': value, 'reason': null::varchar};
+    create or replace function weir_state.unread(reason) as {'value': null, 'reason': reason};
+
+    {{ weir.duckdb_text_functions() }}
+    {{ weir.duckdb_number_functions() }}
+    {{ weir.duckdb_calendar_functions() }}
+    {{ weir.duckdb_moment_functions() }}
+{% endmacro %}
+
+
+{# SQL that calls one of those functions; the further arguments are SQL. #}
+{% macro value_function(name) -%}
+    weir_state.{{ name }}({{ varargs | join(', ') }})
+{%- endmacro %}
