@@ -36,9 +36,11 @@ def read(path: Path, settings: Settings) -> Iterator[Batch]:
     reader = import_module(f"{__name__}.{name}")
     try:
         with _opened(path) as stream:
-            for batch in reader.read(stream, settings):
-                limits.check_columns(len(batch.header))
-                yield without_empty_rows(batch)
+            records = 0
+            for batch in map(without_empty_rows, reader.read(stream, settings)):
+                limits.check_batch(batch, records)
+                records += len(batch.malformed)
+                yield batch
     except UnreadableError:
         raise
     except Exception as error:

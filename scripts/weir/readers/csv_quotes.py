@@ -71,9 +71,16 @@ class Quoting:
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether the lines of one record look like whole rows that two stray quotes have joined.
 
-        They do if most have the header's number of fields, and open alike: with digits or without.
-        A separator before a space is punctuation, as in an address.
+        They do if most have the header's number of fields and open as the first does, with digits or
+        without. A separator before a space is punctuation, as in an address.
         """
-        rows = [self._boundary.split(self._quoted.sub("", line)) for line in lines]
-        numbered = [any(map(str.isdigit, row[0])) for row in rows if len(row) == self._width > 1]
-        return 2 * max(numbered.count(True), numbered.count(False)) > len(lines)
+        rows = [self._fields(line) for line in lines]
+        numbered = [any(map(str.isdigit, row[0])) for row in rows]
+        alike = sum(
+            len(row) == self._width > 1 and digits == numbered[0]
+            for row, digits in zip(rows, numbered, strict=True)
+        )
+        return 2 * alike > len(lines)
+
+    def _fields(self, line: str) -> list[str]:
+        return self._boundary.split(self._quoted.sub(lambda field: self._boundary.sub("", field[0]), line))

@@ -1,6 +1,8 @@
 """Sizes that no real delivery reaches, so a broken file is refused before it exhausts the machine."""
 
-from weir.readers.base import UnreadableError
+import pyarrow.compute as pc
+
+from weir.readers.base import Batch, UnreadableError
 
 MIB = 2**20
 
@@ -14,11 +16,22 @@ UNPACKED_BYTES = 256 * MIB
 UNPACKED_RATIO = 200
 
 
+def check_batch(batch: Batch, records_before: int) -> None:
+    check_columns(len(batch.header))
+    for column in batch.columns:
+        if column.get_total_buffer_size() > RECORD_LENGTH:
+            lengths = pc.binary_length(column)
+            longest = pc.max(lengths)
+            check_record(
+                longest.as_py() or 0, f"Record {records_before + lengths.index(longest).as_py() + 1}"
+            )
+
+
 def check_record(length: int, place: str) -> None:
     if length > RECORD_LENGTH:
         raise UnreadableError(
             f"{place}: a record is longer than the limit of {RECORD_LENGTH // MIB} MiB. "
-            "Look there for a quote that is never closed, or for missing line ends."
+            "Look there for a quote that is never closed or missing line ends, or check `records:`."
         )
 
 
@@ -32,9 +45,11 @@ def check_columns(count: int) -> None:
 
 def check_nesting(depth: int) -> None:
     if depth > NESTING:
-        raise UnreadableError(
-            f"Nesting is deeper than the limit of {NESTING} levels. Ask for a flatter file."
-        )
+        raise too_deep()
+
+
+def too_deep() -> UnreadableError:
+    return UnreadableError(f"Nesting is deeper than the limit of {NESTING} levels. Ask for a flatter file.")
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:
