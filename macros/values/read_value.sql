@@ -10,8 +10,10 @@
         when lower({{ text }}) in ('false', 'f', 'no', 'n', '0', 'off') then false
     end
     {%- elif canonical -%}
+    {%- set has_comma = spelling.decimal == ',' and family in ['integer', 'decimal', 'float'] -%}
+    {%- set castable = "replace(" ~ text ~ ", ',', '.')" if has_comma else text -%}
     case
-        when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(text, data_type) }}
+        when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(castable, data_type) }}
         else try_cast({{ weir.reading(text, data_type, spelling) }}.value as {{ data_type }})
     end
     {%- else -%}
@@ -39,13 +41,12 @@
     {% set family = weir.type_family(data_type) %}
     {% set day = '[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}' %}
     {% set clock = '(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(?:\\.[0-9]{1,6})?' %}
-    {% if family in ['integer', 'decimal', 'float'] and spelling.decimal == ',' %}
-        {{ return('-?[0-9]{1,15}') }}
-    {% elif family == 'float' %}
-        {{ return('-?[0-9]{1,15}(?:\\.[0-9]{1,20})?') }}
+    {% set mark = ',' if spelling.decimal == ',' else '\\.' %}
+    {% if family == 'float' %}
+        {{ return('-?[0-9]{1,15}(?:' ~ mark ~ '[0-9]{1,20})?') }}
     {% elif family in ['integer', 'decimal'] %}
         {% set scale = weir.scale_of(data_type) %}
-        {{ return('-?[0-9]+(?:\\.' ~ ('[0-9]{1,%d}' % scale if scale else '00?') ~ ')?') }}
+        {{ return('-?[0-9]+(?:' ~ mark ~ ('[0-9]{1,%d}' % scale if scale else '00?') ~ ')?') }}
     {% elif family == 'time' %}
         {{ return(clock) }}
     {% elif family == 'date' and not spelling.date_format %}
