@@ -16,7 +16,6 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
-
 from weir.cli import main
 from weir.errors import WeirError
 from weir.names import identifier, literal
@@ -76,12 +75,13 @@ class Site:
             source = f"(select {', '.join(map(identifier, mart.columns))} from {mart.relation})"
             table = release.tables[mart.name]
             parquet = scan(release.folder, table)
-            for query in ("select columns(*)::varchar from {} order by all", "describe from {}"):
-                expected = [
-                    row[:2] if "describe" in query else row for row in self.rows(query.format(source))
-                ]
-                for found in self.read(query.format(identifier(mart.name))), self.rows(query.format(parquet)):
-                    assert [row[:2] if "describe" in query else row for row in found] == expected
+            for query in (
+                "select columns(*)::varchar from {} order by all",
+                "select column_name, column_type from (describe from {})",
+            ):
+                expected = self.rows(query.format(source))
+                assert self.read(query.format(identifier(mart.name))) == expected
+                assert self.rows(query.format(parquet)) == expected
             assert content_hash(self.connection, parquet) == table.hash
 
     def rows(self, query: str) -> list[tuple[object, ...]]:
@@ -193,11 +193,17 @@ def test_empty_table_keeps_its_columns(site: Site) -> None:
     assert (table.num_rows, table.column_names) == (0, FACTS.columns)
 
 
-def test_hundreds_of_interleaved_partitions_get_one_file_each(site: Site) -> None:
-    site.sql("set partitioned_write_flush_threshold = 1000")
-    site.sql("insert into facts select i, date '2020-01-01' + (i % 200)::int, 1 from range(6000) t(i)")
+def test_hundreds_of_interleaved_partitions_get_one_file_each(
+    site: Site, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr("weir.publish.parquet.ROWS_PER_PASS", 800_000)
+    site.sql("set partitioned_write_flush_threshold = 1000")  # Makes DuckDB split some partitions.
+    site.sql("insert into facts select i, date '2020-01-01' + (i % 200)::int, 1 from range(900_000) t(i)")
     site.publish()
-    site.assert_shows(FACTS)
+    release = current_release(site.published)
+    assert release is not None
+    parquet = scan(release.folder, release.tables["facts"])
+    assert content_hash(site.connection, parquet) == content_hash(site.connection, "facts")
     assert len(list(site.current.glob("facts/*/*"))) == 203
 
 
@@ -205,9 +211,11 @@ def test_types_survive_parquet(site: Site) -> None:
     site.sql("""
         create table odd as select
             (10::hugeint ** 30)::hugeint + 1 as huge, [{'a b': 9007199254740993::hugeint}] as nested,
-            map {'k': interval '-1 microsecond'} as mapped, [1, 2]::int[2] as pair, 'b'::enum('a', 'b') as choice,
+            map {'k': interval '-1 microsecond'} as mapped, [1, 2]::int[2] as pair,
+            'b'::enum('a', 'b') as choice,
             uuid() as id, '{"a": 1}'::json as document, '\\xFF'::blob as bytes, '0101'::bit as bits,
-            timetz '01:02:03+04' as clock, now() as instant, '2024-01-01 00:00:00.123456789'::timestamp_ns as ns,
+            timetz '01:02:03+04' as clock, now() as instant,
+            '2024-01-01 00:00:00.123456789'::timestamp_ns as ns,
             '2024-01-01'::timestamp_s as seconds, 'nan'::double as nan, 0.1::float as tenth,
             123456789012345678901234567890123456789012345::bignum as big, 1.5::decimal(38, 10) as wide,
             union_value(n := 2)::union(n int, s text) as either, null::text as nothing

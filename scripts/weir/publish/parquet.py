@@ -2,7 +2,7 @@
 
 import glob
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,6 +13,9 @@ from duckdb.sqltypes import DuckDBPyType
 from weir.names import identifier, literal
 from weir.publish.manifest import DATA, NULL_DATE, WHOLE, Table
 from weir.publish.survey import in_parts, part_key
+
+ROWS_PER_PASS = 1_000_000
+"""DuckDB holds all the rows of a partitioned write in memory, if its limit lets it."""
 
 _FORMAT = "format parquet, compression zstd"
 
@@ -28,7 +31,7 @@ _STAND_INS = {
 def write_parts(
     connection: DuckDBPyConnection, relation: str, table: Table, keys: Collection[str], release: Path
 ) -> None:
-    """Write these parts of a table into a release's folder, in one pass over the relation."""
+    """Write these parts of a table into a release's folder, many to a pass over the relation."""
     date = None if WHOLE in keys else table.partition_by
     selection = ", ".join(
         f"{identifier(name)}::{_stored_as(duckdb.sqltype(type_))} as {identifier(name)}"
@@ -40,18 +43,14 @@ def write_parts(
         return
 
     key, scratch = _spare_name(table), release / ".parts"
-    source = f"(from {relation} where {in_parts(date, keys)})"
-    query = f"select {selection}, {part_key(date)} as {key} from {source}"
-    connection.execute(f"copy ({query}) to {literal(str(scratch))} ({_FORMAT}, partition_by ({key}))")
-    for folder in list(scratch.iterdir()):
-        file = release / table.file(unquote(folder.name.partition("=")[2]))
-        pieces = list(folder.iterdir())
-        if len(pieces) == 1:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            pieces[0].rename(file)
-        else:  # DuckDB starts another file when it returns to a partition that it had to close.
-            _copy(connection, f"from read_parquet({_paths(pieces)}, hive_partitioning = false)", file)
-    shutil.rmtree(scratch)
+    for batch in _batches(table, keys):
+        rows = f"(from {relation} where {in_parts(date, batch)})"
+        query = f"select {selection}, {part_key(date)} as {key} from {rows}"
+        connection.execute(f"copy ({query}) to {literal(str(scratch))} ({_FORMAT}, partition_by ({key}))")
+        for folder in list(scratch.iterdir()):
+            file = release / table.file(unquote(folder.name.partition("=")[2]))
+            _join(connection, list(folder.iterdir()), file)
+        shutil.rmtree(scratch)
 
 
 def scan(release: Path, table: Table, keys: Collection[str] | None = None) -> str:
@@ -66,6 +65,28 @@ def scan(release: Path, table: Table, keys: Collection[str] | None = None) -> st
     selection = ", ".join(f"{values[name]}::{type_} as {identifier(name)}" for name, type_ in table.columns)
     options = f"hive_partitioning = false, filename = {literal(path)}"
     return f"(select {selection} from read_parquet({_paths(files)}, {options}))"
+
+
+def _batches(table: Table, keys: Collection[str]) -> Iterator[list[str]]:
+    """Runs of neighbouring dates, so that each pass skips the row groups of the others."""
+    batch: list[str] = []
+    rows = 0
+    for key in sorted(keys):
+        if batch and rows + table.parts[key].rows > ROWS_PER_PASS:
+            yield batch
+            batch, rows = [], 0
+        batch.append(key)
+        rows += table.parts[key].rows
+    yield batch
+
+
+def _join(connection: DuckDBPyConnection, pieces: list[Path], file: Path) -> None:
+    """DuckDB starts another file when it returns to a partition that it had to close."""
+    if len(pieces) == 1:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        pieces[0].rename(file)
+    else:
+        _copy(connection, f"from read_parquet({_paths(pieces)}, hive_partitioning = false)", file)
 
 
 def _copy(connection: DuckDBPyConnection, query: str, file: Path) -> None:
