@@ -53,6 +53,24 @@ def test_rows_wider_than_the_header_are_all_accounted_for(tmp_path, columns):
     assert table.rows == [["1", "2"]] * 10 + ["1,2,3"] * 90
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a,b\n1,2,\n3,4\n5\n", [["1", "2"], ["3", "4"], "5"]),
+        ("a,b\n1,2,\n3,4,5\n", [["1", "2"], "3,4,5"]),
+        ('a,b\n1,2,\n"3"x,4,\n', [["1", "2"], '"3"x,4,']),
+        ("a,b,\n1,2\n3,4,5\n6\n", [["1", "2", ""], ["3", "4", "5"], "6"]),
+    ],
+)
+def test_a_trailing_separator_hides_no_ragged_row(tmp_path, text, rows):
+    assert load(save(tmp_path, "f.csv", text), columns=("a", "b")).rows == rows
+
+
+def test_a_lone_column_of_decimal_commas_is_not_split(tmp_path):
+    table = load(save(tmp_path, "f.csv", "amount\n1,5\n2,5\n"))
+    assert (table.header, table.rows) == (["amount"], [["1,5"], ["2,5"]])
+
+
 def test_a_first_quote_far_down_is_read(tmp_path):
     table = load(save(tmp_path, "f.csv", "a,b\n" + "1,2\n" * 30_000 + '3,"x, y"\n'))
     assert table.rows[30_000:] == [["3", "x, y"]]

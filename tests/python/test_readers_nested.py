@@ -67,6 +67,8 @@ def test_an_empty_xml_container_is_a_delivery_of_no_records(tmp_path):
         ("f.json", '{"page":{"rows":[{"a":"secret"}]}}', None, "`records: page.rows`"),
         ("f.json", '{"rows":[{"a":"secret"}]}', "items", "`records: items`"),
         ("f.json", '[\n{"a":1},\n{"a":secret}]', None, "Line 3"),
+        ("f.json", '[\n{"a":"secret"}\n', None, "cut short"),
+        ("f.jsonl", '[\n{"a":"secret"}\n]', None, "`format: json`"),
         ("f.xml", "<a><b><c><d>secret</d></c><c><d>2</d></c></b></a>", None, "`records: a.b.c`"),
         ("f.xml", "<a><b>secret</b><c/></a>", None, "`records:`"),
         ("f.xml", "<a><b>secret</b></a>", "a.c", "`records: a.c`"),

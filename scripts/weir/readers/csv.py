@@ -8,6 +8,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from weir.readers import csv_layout, limits
@@ -24,7 +25,7 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     if "\0" in top[:2]:
         raise UnreadableError("Line 1: the text has NUL bytes. Declare it, such as `encoding: utf-16-le`.")
     layout = csv_layout.find(top, settings)
-    limits.check_columns(len(layout.header))
+    limits.check_columns(max(len(layout.header), layout.row_width))
     batches = (_parse(checked, layout) for checked in _whole_records(top, pieces, layout))
     return with_trailer(batches, settings.trailer, partial(_split, layout.separator))
 
@@ -59,6 +60,22 @@ def _unclosed(line: int) -> UnreadableError:
 
 
 def _parse(checked: Checked, layout: Layout) -> Batch:
+    width = len(layout.header)
+    columns, ragged = _columns(checked.text, layout.separator, layout.row_width)
+    if any(pc.max(pc.binary_length(extra)).as_py() for extra in columns[width:]):
+        columns, ragged = _columns(checked.text, layout.separator, width)
+    count = len(columns[0])
+    columns += [pa.repeat("", count) for _ in range(width - len(columns))]
+    regular = Batch(layout.header, columns[:width], pa.nulls(count, pa.string()))
+    if not ragged:
+        return regular
+    strays = iter(checked.strays)
+    rows = [next(strays) if text.startswith(STAND_IN) else _fit(text, layout) for text in ragged.values()]
+    return _interleave(regular, from_rows(layout.header, rows), list(ragged))
+
+
+def _columns(text: str, separator: str, width: int) -> tuple[list[pa.Array], dict[int, str]]:
+    """The records of this width as columns, and the text of the others by position."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -66,23 +83,15 @@ def _parse(checked: Checked, layout: Layout) -> Batch:
         return "skip"
 
     # The leading line end keeps Arrow from refusing an empty piece, or taking its start for a BOM.
-    data = b"\n" + checked.text.encode()
-    names = [str(index) for index in range(len(layout.header))]
+    data = b"\n" + text.encode()
+    names = [str(index) for index in range(width)]
     table = arrow_csv.read_csv(
         pa.BufferReader(data),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        arrow_csv.ParseOptions(
-            delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=set_aside
-        ),
+        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
-    columns = [column.combine_chunks() for column in table.columns]
-    regular = Batch(layout.header, columns, pa.nulls(len(table), pa.string()))
-    if not ragged:
-        return regular
-    strays = iter(checked.strays)
-    rows = [next(strays) if text.startswith(STAND_IN) else _fit(text, layout) for text in ragged.values()]
-    return _interleave(regular, from_rows(layout.header, rows), list(ragged))
+    return [column.combine_chunks() for column in table.columns], ragged
 
 
 def _split(separator: str, record: str) -> list[str]:

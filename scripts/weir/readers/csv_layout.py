@@ -21,6 +21,8 @@ csv.field_size_limit(2 * limits.RECORD_LENGTH)
 class Layout:
     separator: str
     header: list[str]
+    row_width: int
+    """The fields to expect in a row. Some writers end only the rows, or only the header, with a separator."""
     start: int
     end: int
     """Where the header starts and ends in the text."""
@@ -40,7 +42,7 @@ def find(text: str, settings: Settings) -> Layout:
     for separator in separators:
         # Nearly every file opens with its header, and then the rows below need no look.
         lines.seek(start)
-        first = _best(lines, separator, settings.columns, searched=1)
+        first = _best(lines, separator, settings.columns, searched=2)
         if first and 1 < first.fit[0] == len(first.header):
             return first
         lines.seek(start)
@@ -67,6 +69,6 @@ def _best(lines: io.StringIO, separator: str, columns: tuple[str, ...], searched
         return None
     names = rows[index]
     width = extent(names)
-    aligned = sum(extent(row) <= width <= len(row) for row in rows[index:])
-    fit = (header.matches(names, columns), width > 1, aligned, width)
-    return Layout(separator, names, offsets[index], offsets[index + 1], fit)
+    aligned = [len(row) for row in rows[index:] if extent(row) <= width <= len(row)]
+    fit = (header.matches(names, columns), width > 1, len(aligned), width)
+    return Layout(separator, names, max(aligned[-1], 1), offsets[index], offsets[index + 1], fit)

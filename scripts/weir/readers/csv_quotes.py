@@ -27,7 +27,7 @@ class Quoting:
 
     def __init__(self, separator: str, width: int) -> None:
         self._width = width
-        self._stand_in = STAND_IN + separator * width
+        self._stand_in = STAND_IN + separator * width + "!"  # One field too many, and that one filled.
         sep = rf"\x{ord(separator):02x}"
         bare = rf'[^"{sep}\r\n][^{sep}\r\n]*'
         one_line = r'"[^"\r\n]*(?:""[^"\r\n]*)*"'

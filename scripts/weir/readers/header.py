@@ -43,7 +43,8 @@ def _likeliest(rows: Sequence[Sequence[str]]) -> int | None:
         return None
     usual = max(multimode(widths.values()))
     wide = [index for index, width in widths.items() if width >= usual]
-    if not any(map(_NUMBER.fullmatch, rows[wide[0]])):
+    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in rows[wide[0]]]
+    if not any(numbers):
         return wide[0]
     # The first wide row may be data, below a header that leaves its last columns unnamed.
-    return next(index for index, width in widths.items() if 2 * width > usual or index == wide[0])
+    return next(index for index, width in widths.items() if all(numbers) or 2 * width > usual)

@@ -24,7 +24,7 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
 def _is_json_lines(top: str) -> bool:
     """Whether the first of several lines is an object, or it is broken and the next ones are."""
     lines = [line for line in jsonl.LINE_END.split(top, maxsplit=20)[:20] if line.strip()][:3]
-    if len(lines) < 2:
+    if len(lines) < 2 or jsonl.ARRAY.match(top):
         return False
     first, *others = (isinstance(jsonl.parse(line, "."), dict) for line in lines)
     return first or all(others)

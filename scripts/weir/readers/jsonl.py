@@ -4,22 +4,27 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import IO, Any
 
 from weir.readers import limits
-from weir.readers.base import Batch, Settings
+from weir.readers.base import Batch, Settings, UnreadableError
 from weir.readers.decoding import decoded
 from weir.readers.records import Record, RepeatedNameError, batched, flatten
 
 # Not str.splitlines, which also splits at characters that a JSON string may hold.
 LINE_END = re.compile(r"\r\n?|\n")
+ARRAY = re.compile(r"\s*\[\s*\{")
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
-    lines = _lines(decoded(stream, settings.encoding))
-    return batched(parse(line, settings.decimal) for line in lines if line.strip())
+    pieces = decoded(stream, settings.encoding)
+    top = next(pieces, "")
+    if ARRAY.match(top):
+        raise UnreadableError("Line 1: the file is a JSON array, not one object a line. Set `format: json`.")
+    return batched(parse(line, settings.decimal) for line in _lines(chain([top], pieces)) if line.strip())
 
 
 def parse(source: str, decimal: str) -> Record:
