@@ -20,3 +20,60 @@
 {% macro duckdb__fully_matches(expression, pattern) -%}
     regexp_full_match({{ expression }}, {{ weir.literal(pattern) }})
 {%- endmacro %}
+
+
+{#- A number, date or time from YAML, as SQL. -#}
+{% macro constant(value) -%}
+    {%- if value is number or modules.re.fullmatch('-?\\d+(\\.\\d+)?', value | string) -%}
+        {{ value }}
+    {%- elif modules.re.fullmatch('\\d{4}-\\d\\d-\\d\\d', value | string) -%}
+        date {{ weir.literal(value) }}
+    {%- elif modules.re.match('\\d{4}-\\d\\d-\\d\\d[ T]', value | string) -%}
+        timestamp {{ weir.literal(value | string | replace('T', ' ')) }}
+    {%- else -%}
+        {{ weir.literal(value) }}
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro text_or_null(text) -%}
+    {{ 'cast(null as varchar)' if text is none else weir.literal(text) }}
+{%- endmacro %}
+
+
+{#- The first of some text expressions that is not null. There may be one of them, or none. -#}
+{% macro first_of(expressions) -%}
+    {%- if expressions | length > 1 -%}
+        coalesce({{ expressions | join(', ') }})
+    {%- else -%}
+        {{ expressions[0] or 'cast(null as varchar)' }}
+    {%- endif -%}
+{%- endmacro %}
+
+
+{#- Those of some text expressions that are not null, joined; null if there are none. -#}
+{% macro joined(expressions, separator) -%}
+    {%- if expressions -%}
+        nullif(concat_ws(
+            {{ weir.literal(separator) }},
+            {{ expressions | join(',\n            ') }}
+        ), '')
+    {%- else -%}
+        cast(null as varchar)
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro edit_distance(left, right) %}
+    {{ return(adapter.dispatch('edit_distance', 'weir')(left, right)) }}
+{% endmacro %}
+
+{% macro duckdb__edit_distance(left, right) -%}
+    levenshtein({{ left }}, {{ right }})
+{%- endmacro %}
+
+
+{#- A number for a person to read: at most four decimals, and no trailing zeros. -#}
+{% macro number_text(number) -%}
+    regexp_replace(cast(cast({{ number }} as decimal(38, 4)) as varchar), '\.?0{4}$|0{1,3}$', '')
+{%- endmacro %}

@@ -27,11 +27,6 @@ macros:
     arguments:
       - {name: data_type, type: string, description: "A SQL type, in any case."}
 
-  - name: spelling_problem
-    description: A sentence that names the first wrong setting and what is valid; none when all are sound.
-    arguments:
-      - {name: spelling, type: "optional[dict[str, any]]", description: The settings to check. Other keys are ignored.}
-
   - name: create_value_functions
     description: >
       SQL statements that define, in the schema `weir_state`, the functions that the macros above call.

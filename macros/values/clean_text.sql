@@ -1,6 +1,6 @@
 {% macro clean_text(expression, data_type, spelling) -%}
     {%- set is_text = weir.type_family(data_type) == 'text' -%}
-    {%- set nulls = weir.checked_spelling(spelling).nulls -%}
+    {%- set nulls = weir.full_spelling(spelling).nulls -%}
     {%- set markers = [''] + (weir.default_nulls(is_text) if nulls is none else nulls | map('string') | map('trim') | list) -%}
     {%- set unpadded = weir.value_function('unpadded', expression) -%}
     case

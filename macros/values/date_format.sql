@@ -20,11 +20,3 @@
     {% endfor %}
     {{ return(parts | join) }}
 {% endmacro %}
-
-
-{% macro is_date_format(date_format) %}
-    {% set used = modules.re.findall('%.?', date_format | string) %}
-    {% set all_known = not used | reject('in', weir.date_directives()) | list %}
-    {% set has_year = '%Y' in used or '%y' in used %}
-    {{ return(all_known and has_year and ('%I' in used) == ('%p' in used)) }}
-{% endmacro %}

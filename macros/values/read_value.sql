@@ -1,6 +1,6 @@
 {% macro read_value(text, data_type, spelling) -%}
     {%- set family = weir.type_family(data_type) -%}
-    {%- set spelling = weir.checked_spelling(spelling) -%}
+    {%- set spelling = weir.full_spelling(spelling) -%}
     {%- set canonical = weir.canonical_pattern(data_type, spelling) -%}
     {%- if family == 'text' -%}
         {{ text }}
@@ -30,7 +30,7 @@
         'not true or false'
     {%- else -%}
         {#- A reading that gives no reason was understood, so it is the cast that failed. -#}
-        {%- set reading = weir.reading(text, data_type, weir.checked_spelling(spelling)) -%}
+        {%- set reading = weir.reading(text, data_type, weir.full_spelling(spelling)) -%}
         coalesce({{ reading }}.reason, {{ weir.literal('out of range for ' ~ data_type | lower) }})
     {%- endif -%}
 {%- endmacro %}

@@ -38,9 +38,7 @@ def find_project() -> Path:
     for folder in (start, *start.parents):
         if (folder / "dbt_project.yml").is_file():
             return folder
-    raise WeirError(
-        f"No dbt_project.yml in {start} or above it. Go to your project, or make one: weir init DIR"
-    )
+    raise WeirError(f"No dbt_project.yml in {start} or above it. Go to your project, or make one: weir init DIR")
 
 
 def find_home() -> Home:

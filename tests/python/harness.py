@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import sys
 import tempfile
 import textwrap
@@ -16,7 +17,7 @@ REPOSITORY = Path(__file__).parents[2]
 
 # Children are forked from a server that has already imported dbt, which saves seconds a command.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "harness"])
+PROCESSES.set_forkserver_preload(["dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "weir.plugin", "harness"])
 
 
 def shared_data(name):
@@ -47,6 +48,11 @@ def _main(program, arguments, folder, environment, log):
     cli(arguments, prog_name=program)
 
 
+def rule(name, severity="error", **arguments):
+    """A dbt test, as a contract lists it."""
+    return {name: {"arguments": arguments, "config": {"severity": severity}}}
+
+
 class Project:
     """A dbt project in a folder, with its WEIR_HOME in `data`."""
 
@@ -66,6 +72,57 @@ class Project:
         (project.root / "dbt_packages").mkdir()
         (project.root / "dbt_packages/weir").symlink_to(REPOSITORY / "scripts/weir/dbt_package")
         return project
+
+    @classmethod
+    def empty(cls, root):
+        """A project with weir's hooks and plugin, ready for `add_feed`."""
+        project = cls.bare(root)
+        retail = yaml.safe_load((REPOSITORY / "dbt_project.yml").read_text())
+        hooks = {key: retail[key] for key in ("flags", "on-run-start", "on-run-end")}
+        project.write("dbt_project.yml", {"name": "trial", "profile": "weir", **hooks})
+        shutil.copy(REPOSITORY / "profiles.yml", project.root)
+        return project
+
+    @classmethod
+    def retail(cls, root, with_sample=False):
+        """A copy of this repository's dbt project, which a test may edit."""
+        project = cls(root)
+        for folder in ("macros", "models", "seeds", "snapshots", "tests/retail"):
+            shutil.copytree(REPOSITORY / folder, project.root / folder)
+        for file in ("dbt_project.yml", "profiles.yml"):
+            shutil.copy(REPOSITORY / file, project.root)
+        if with_sample:
+            shutil.copytree(REPOSITORY / "sample/inbox", project.home / "inbox")
+        return project
+
+    def add_feed(self, feed, columns, tests=(), depends_on=(), **settings):
+        """Write or rewrite a contract, its three models and a published table named after it.
+
+        `columns` maps a name to a type, or to (type, test or {"meta": ...}, ...).
+        """
+        described = []
+        for name, definition in columns.items():
+            data_type, *rest = [definition] if isinstance(definition, str) else definition
+            config = next((item for item in rest if isinstance(item, dict) and "meta" in item), {})
+            data_tests = [item for item in rest if item is not config]
+            described.append({"name": name, "data_type": data_type, "config": config, "data_tests": data_tests})
+        source = {"name": feed, "config": {"meta": {"files": "{date}.csv", **settings}}}
+        model = {"name": f"stg_{feed}", "data_tests": list(tests), "columns": described}
+        self.write(f"models/{feed}.yml", {"sources": [{"name": "raw", "tables": [source]}], "models": [model]})
+        waits = "".join(f"-- depends_on: {{{{ ref('stg_{other}') }}}}\n" for other in depends_on)
+        self.write(f"models/screened_{feed}.sql", waits + f"{{{{ weir.screen('{feed}') }}}}")
+        self.write(f"models/deliveries_{feed}.sql", f"{{{{ weir.judge('{feed}') }}}}")
+        self.write(f"models/stg_{feed}.sql", f"{{{{ weir.stage('{feed}') }}}}")
+        mart = "{{ config(materialized='view', meta={'publish': true}) }}"
+        self.write(f"models/{feed}.sql", mart + f" select * from {{{{ ref('stg_{feed}') }}}}")
+
+    def deliver(self, path, content):
+        return self.write(f"data/inbox/{path}", content)
+
+    def edit(self, path, old, new):
+        text = (self.root / path).read_text()
+        assert old in text
+        (self.root / path).write_text(text.replace(old, new))
 
     def write(self, path, content):
         """Write bytes as they are, text without its common indent, and anything else as YAML."""
@@ -98,7 +155,7 @@ class Project:
         return self.dbt("build", *arguments, expect=expect)
 
     def connect(self, file="warehouse.duckdb", read_only=False):
-        return duckdb.connect(self.home / file, read_only=read_only, config={"TimeZone": "UTC"})
+        return duckdb.connect(self.home / file, read_only=read_only).execute("set TimeZone = 'UTC'")
 
     def rows(self, query, file="warehouse.duckdb"):
         with self.connect(file, read_only=True) as connection:

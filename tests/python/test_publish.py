@@ -16,6 +16,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+
 from weir.cli import main
 from weir.errors import WeirError
 from weir.names import identifier, literal
@@ -138,12 +139,8 @@ def test_first_release_is_readable_by_other_tools(tmp_path: Path) -> None:
     assert pq.read_table(site.current / "people").to_pylist() == [{"id": 1, "name": "Ada"}]
     folder = literal(f"{site.current}/facts/**/*.parquet")
     assert site.rows(f"select id, dt, amount from {folder} order by id") == site.rows("from facts")
-    assert site.read("select distinct schema_name, comment from duckdb_tables()") == [
-        ("main", "weir release 000001")
-    ]
-    assert site.read("select tags['storage_version'] from duckdb_databases() where not internal") == [
-        ("v1.4.0+",)
-    ]
+    assert site.read("select distinct schema_name, comment from duckdb_tables()") == [("main", "weir release 000001")]
+    assert site.read("select tags['storage_version'] from duckdb_databases() where not internal") == [("v1.4.0+",)]
     manifest = json.loads((site.current / "manifest.json").read_text())
     assert (manifest["format_version"], manifest["run"], manifest["tables"]["facts"]["rows"]) == (1, "a", 3)
 
@@ -193,9 +190,7 @@ def test_empty_table_keeps_its_columns(site: Site) -> None:
     assert (table.num_rows, table.column_names) == (0, FACTS.columns)
 
 
-def test_hundreds_of_interleaved_partitions_get_one_file_each(
-    site: Site, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_hundreds_of_interleaved_partitions_get_one_file_each(site: Site, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr("weir.publish.parquet.ROWS_PER_PASS", 800_000)
     site.sql("set partitioned_write_flush_threshold = 1000")  # Makes DuckDB split some partitions.
     site.sql("insert into facts select i, date '2020-01-01' + (i % 200)::int, 1 from range(900_000) t(i)")
@@ -227,9 +222,7 @@ def test_types_survive_parquet(site: Site) -> None:
 
 @pytest.mark.parametrize("name", ["../a \"b\" 'c'", "manifest.json", "é=[*]%2F\\"])
 def test_names_may_hold_anything(site: Site, name: str) -> None:
-    site.sql(
-        f"create view odd as select id as part, dt as {identifier(name)}, 1 as key, 2 as digest from facts"
-    )
+    site.sql(f"create view odd as select id as part, dt as {identifier(name)}, 1 as key, 2 as digest from facts")
     odd = Mart(name, "odd", [name, "part", "key", "digest"], name, None)
     site.publish(odd)
     site.assert_shows(odd)
@@ -336,9 +329,7 @@ def test_rollback_needs_no_warehouse_and_lasts_until_the_next_publish(site: Site
     site.publish()
     site.publish_a_change()
     assert rollback(site.published) == Outcome("000001", False, ["facts"])
-    site.assert_shows(
-        replace(FACTS, relation="(select * replace (if(id = 1, 1.5, amount) as amount) from facts)")
-    )
+    site.assert_shows(replace(FACTS, relation="(select * replace (if(id = 1, 1.5, amount) as amount) from facts)"))
     with pytest.raises(WeirError, match="No release before 000001"):
         rollback(site.published)
     assert site.publish() == Outcome("000003", True, ["facts"])

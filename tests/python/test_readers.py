@@ -15,8 +15,9 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from harness import REPOSITORY
 from pyarrow import orc
+
+from harness import REPOSITORY
 from weir.readers import FORMATS, Settings, UnreadableError, limits, read
 
 

@@ -7,6 +7,7 @@ import json
 import random
 
 import pytest
+
 from harness import shared_data
 from test_readers import load, refusal, save
 from weir.readers import limits
@@ -159,6 +160,4 @@ def test_csv_spectrum():
     paths = [path for path in (folder / "csvs").iterdir() if path.stem != "location_coordinates"]
     assert len(paths) == 11
     for path in paths:
-        assert load(path).records == json.loads((folder / "json" / f"{path.stem}.json").read_text()), (
-            path.name
-        )
+        assert load(path).records == json.loads((folder / "json" / f"{path.stem}.json").read_text()), path.name

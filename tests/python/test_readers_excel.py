@@ -4,6 +4,7 @@ import zipfile
 from datetime import date, datetime, time
 
 import openpyxl
+
 from test_readers import load, refusal
 
 COLUMNS = ("id", "amount")
@@ -41,9 +42,7 @@ def test_cells_keep_their_digits_without_noise(tmp_path):
     row = [0.125, 12345678901234.56, date(2024, 1, 5), datetime(2024, 1, 5), time(9, 30), "#N/A"]
     path = workbook(tmp_path, sales=[["id", *"bcdef"], row])
     rewrite(path, b"<v>0.125</v>", b"<v>0.30000000000000004</v>")
-    assert load(path).rows == [
-        ["0.3", "12345678901234.56", "2024-01-05", "2024-01-05T00:00:00", "09:30:00", "#N/A"]
-    ]
+    assert load(path).rows == [["0.3", "12345678901234.56", "2024-01-05", "2024-01-05T00:00:00", "09:30:00", "#N/A"]]
 
 
 def test_a_formula_gives_its_saved_result_or_else_its_text(tmp_path):

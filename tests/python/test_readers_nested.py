@@ -4,6 +4,7 @@ import io
 
 import pytest
 from google.protobuf import descriptor_pb2, message_factory, proto, text_format, timestamp_pb2
+
 from test_readers import load, refusal, save
 from weir.readers import limits
 
@@ -39,9 +40,7 @@ def test_a_null_object_is_no_column_but_a_null_value_is(tmp_path, monkeypatch, b
 @pytest.mark.parametrize("piece", [1, 7, 1000])
 def test_json_records_are_found_by_their_path(tmp_path, monkeypatch, piece):
     monkeypatch.setattr(limits, "BATCH_BYTES", piece)
-    text = (
-        '{"n":12345.678,"tags":[true],\n"data":{"rows":[{"a":"é\\u00e9"}, 123456789012.5 ,{"a":2}]},"z":null}'
-    )
+    text = '{"n":12345.678,"tags":[true],\n"data":{"rows":[{"a":"é\\u00e9"}, 123456789012.5 ,{"a":2}]},"z":null}'
     assert load(save(tmp_path, "f.json", text), records="data.rows").rows == [["éé"], "123456789012.5", ["2"]]
 
 

@@ -5,6 +5,7 @@ import json
 from decimal import Decimal
 
 import pytest
+
 from harness import shared_data
 from test_readers import load, refusal
 
@@ -50,9 +51,7 @@ def test_orc(name):
         expected = [list(json.loads(line, parse_float=Decimal).values()) for line in lines]
     filled = [row for row in expected if row != [None]]
     rows = load(folder / f"{name}.orc").rows
-    assert [
-        [type(a)(b) for a, b in zip(*pair, strict=True)] for pair in zip(filled, rows, strict=True)
-    ] == filled
+    assert [[type(a)(b) for a, b in zip(*pair, strict=True)] for pair in zip(filled, rows, strict=True)] == filled
 
 
 def test_orc_that_is_nested_or_no_table():

@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 from click.testing import CliRunner
+
 from weir.cli import main
 from weir.sample.generate import Options, Truth, generate
 
@@ -155,9 +156,7 @@ def test_no_file_is_more_than_two_percent_faulty(sample: Sample) -> None:
 
 
 def test_the_counts_are_true(sample: Sample) -> None:
-    outcomes = Counter(
-        (feed, outcome) for feed, *_, outcome in {(*f[:3], f[5]) for f in sample.reading.faults}
-    )
+    outcomes = Counter((feed, outcome) for feed, *_, outcome in {(*f[:3], f[5]) for f in sample.reading.faults})
     for feed, counts in sample.truth.counts.items():
         assert counts.accepted == len(sample.reading.accepted[feed])
         for outcome in ("quarantined", "replaced", "warned"):

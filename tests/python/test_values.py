@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 import pyarrow as pa
 import pytest
+
 from harness import Project
 
 
@@ -165,17 +166,6 @@ FAMILIES = {
     **dict.fromkeys(["decimal", "decimal(39,2)", "decimal(2,3)", "varchar(3)", "float", "timestamptz"]),
 }
 
-BAD_SETTINGS = [
-    {"nulls": "NA"},
-    {"nulls": [None]},
-    {"decimal": "comma"},
-    {"date_order": "DMY"},
-    {"date_format": "YYYY-MM-DD"},
-    {"date_format": "%Y %Q"},
-    {"date_format": "%Y %I:%M"},
-    {"time_zone": "Berlin"},
-]
-
 # The other columns share names with variables inside the functions, which must not mistake them.
 VIEW = """
     with cleaned as (
@@ -201,10 +191,7 @@ def warehouse(tmp_path_factory):
     for name, column in COLUMNS.items():
         project.write(f"models/as_{name}.sql", f"{{% set data_type, spelling = {column!r} %}}{VIEW}")
     calls = [f"weir.type_family({name!r})" for name in FAMILIES]
-    calls += [f"weir.spelling_problem({setting!r})" for setting in BAD_SETTINGS]
-    project.write(
-        "models/answers.sql", f"select {{{{ weir.literal(tojson([{', '.join(calls)}])) }}}} as json"
-    )
+    project.write("models/answers.sql", f"select {{{{ weir.literal(tojson([{', '.join(calls)}])) }}}} as json")
     project.dbt("run")
     # A zone far from UTC shows any reading that depends on the session.
     with duckdb.connect(project.home / "warehouse.duckdb", config={"threads": 1}) as connection:
@@ -239,11 +226,8 @@ def test_spellings_give_their_value_or_reason_in_the_declared_type(warehouse, co
     assert warehouse.sql(f"select result from as_{column}").types == [warehouse.type(COLUMNS[column][0])]
 
 
-def test_types_and_settings_are_checked(warehouse):
-    answers = json.loads(warehouse.execute("from answers").fetchone()[0])
-    assert answers[: len(FAMILIES)] == list(FAMILIES.values())
-    for (key,), problem in zip(BAD_SETTINGS, answers[len(FAMILIES) :], strict=True):
-        assert problem.startswith(key)
+def test_each_type_has_its_family(warehouse):
+    assert json.loads(warehouse.execute("from answers").fetchone()[0]) == list(FAMILIES.values())
 
 
 @pytest.mark.parametrize(("column", "marks"), [("money_point", ",."), ("money_comma", ".,")])

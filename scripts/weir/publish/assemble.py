@@ -11,9 +11,7 @@ from weir.publish.parquet import write_parts
 from weir.publish.survey import Mart
 
 
-def assemble(
-    connection: DuckDBPyConnection, marts: list[Mart], plan: Manifest, previous: Manifest | None
-) -> Manifest:
+def assemble(connection: DuckDBPyConnection, marts: list[Mart], plan: Manifest, previous: Manifest | None) -> Manifest:
     """Fill `plan.folder` and flush it to disk. Returns the plan with each file's size and checksum."""
     plan.folder.mkdir()
     damaged = previous.damaged_files() if previous else set()

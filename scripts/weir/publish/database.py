@@ -48,8 +48,7 @@ def prepare(file: Path, release: Manifest, live: Path, current: Manifest | None,
 def _loses_no_column(old: Manifest, new: Manifest) -> bool:
     """DuckDB leaves dropped data in the file, and a column may have gone because it is personal."""
     return all(
-        name in new.tables and set(table.columns) <= set(new.tables[name].columns)
-        for name, table in old.tables.items()
+        name in new.tables and set(table.columns) <= set(new.tables[name].columns) for name, table in old.tables.items()
     )
 
 

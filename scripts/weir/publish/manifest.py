@@ -73,9 +73,7 @@ class Manifest:
                 found = file.stat()
             except FileNotFoundError:
                 return False
-            return found.st_size == part.bytes and (
-                found.st_mtime_ns <= sealed or sha256(file) == part.sha256
-            )
+            return found.st_size == part.bytes and (found.st_mtime_ns <= sealed or sha256(file) == part.sha256)
 
         files = {table.file(key): part for table in self.tables.values() for key, part in table.parts.items()}
         return {file for file, part in files.items() if not is_intact(self.folder / file, part)}

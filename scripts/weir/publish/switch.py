@@ -41,9 +41,7 @@ def publish(
         with exclusively(published) as staging:
             release, memory = current_release(published), recall(published)
             old = release.tables if release else {}
-            new = {
-                m.name: survey(connection, m, old.get(m.name), memory.stamps.get(m.name, {})) for m in marts
-            }
+            new = {m.name: survey(connection, m, old.get(m.name), memory.stamps.get(m.name, {})) for m in marts}
             changed = _changed(old, new)
             is_new = release is None or bool(changed)
 
@@ -127,6 +125,4 @@ def _explained(verb: str, published: Path) -> Iterator[None]:
         else:
             state = f"The earlier release, {now}, stays." if now else "Nothing is published yet."
         cause = str(error).partition("\n")[0].rstrip(".")
-        raise WeirError(
-            f"Could not {verb} {published}: {cause}.\n{state} Fix the cause and try again."
-        ) from error
+        raise WeirError(f"Could not {verb} {published}: {cause}.\n{state} Fix the cause and try again.") from error

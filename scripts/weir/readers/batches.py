@@ -46,9 +46,7 @@ def without_empty_rows(batch: Batch) -> Batch:
     )
 
 
-def with_trailer(
-    batches: Iterable[Batch], marker: str | None, split: Callable[[str], list[str]]
-) -> Iterator[Batch]:
+def with_trailer(batches: Iterable[Batch], marker: str | None, split: Callable[[str], list[str]]) -> Iterator[Batch]:
     """Make the last record the trailer if it opens with the marker. `split` is for a malformed one."""
     if marker is None:
         yield from batches

@@ -99,6 +99,4 @@ def _values(column: pa.Array) -> list[Any]:
     else:
         timed = pa.types.is_timestamp(kind) or pa.types.is_time(kind)
         return list((_time(column) if timed else column).to_pylist())
-    return [
-        value if valid else None for value, valid in zip(values, column.is_valid().to_pylist(), strict=True)
-    ]
+    return [value if valid else None for value, valid in zip(values, column.is_valid().to_pylist(), strict=True)]

@@ -43,10 +43,7 @@ class Quoting:
 
     def check(self, text: str) -> Checked:
         """Check text that starts at a record and ends with a line end."""
-        if (
-            '"' not in text
-            or pc.match_substring_regex(pa.scalar(text, pa.string()), self._all_simple).as_py()
-        ):
+        if '"' not in text or pc.match_substring_regex(pa.scalar(text, pa.string()), self._all_simple).as_py():
             return Checked(text, [], len(text))
         parts: list[str] = []
         strays: list[str] = []
@@ -77,8 +74,7 @@ class Quoting:
         rows = [self._fields(line) for line in lines]
         numbered = [any(map(str.isdigit, row[0])) for row in rows]
         alike = sum(
-            len(row) == self._width > 1 and digits == numbered[0]
-            for row, digits in zip(rows, numbered, strict=True)
+            len(row) == self._width > 1 and digits == numbered[0] for row, digits in zip(rows, numbered, strict=True)
         )
         return 2 * alike > len(lines)
 

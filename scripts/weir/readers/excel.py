@@ -22,8 +22,7 @@ def _find_table(workbook: Workbook, settings: Settings) -> tuple[str, int]:
     """The sheet, and the index of its header row."""
     if settings.sheet is not None and settings.sheet not in workbook.sheets:
         raise UnreadableError(
-            f"The workbook has no sheet {settings.sheet!r}. "
-            f"Set `sheet:` to one of {', '.join(workbook.sheets)}."
+            f"The workbook has no sheet {settings.sheet!r}. Set `sheet:` to one of {', '.join(workbook.sheets)}."
         )
     starts, known = {}, {}
     for sheet in [settings.sheet] if settings.sheet else workbook.visible:
@@ -36,9 +35,7 @@ def _find_table(workbook: Workbook, settings: Settings) -> tuple[str, int]:
     best = max(known.values())
     rivals = [sheet for sheet, count in known.items() if count == best or 2 * count > best]
     if len(rivals) > 1:
-        raise UnreadableError(
-            f"Several sheets could hold the table. Set `sheet:` to one of {', '.join(rivals)}."
-        )
+        raise UnreadableError(f"Several sheets could hold the table. Set `sheet:` to one of {', '.join(rivals)}.")
     return rivals[0], starts[rivals[0]]
 
 

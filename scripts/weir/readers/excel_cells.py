@@ -63,11 +63,7 @@ def _value(cell: Any) -> object:
     value = cell.value
     if isinstance(value, float):
         return _without_noise(value)
-    if (
-        isinstance(value, datetime)
-        and value.time() == time()
-        and is_datetime(cell.number_format.lower()) == "date"
-    ):
+    if isinstance(value, datetime) and value.time() == time() and is_datetime(cell.number_format.lower()) == "date":
         return value.date()
     return getattr(value, "text", value)  # An array formula keeps its text in an attribute.
 

@@ -22,9 +22,7 @@ def check_batch(batch: Batch, records_before: int) -> None:
         if column.get_total_buffer_size() > RECORD_LENGTH:
             lengths = pc.binary_length(column)
             longest = pc.max(lengths)
-            check_record(
-                longest.as_py() or 0, f"Record {records_before + lengths.index(longest).as_py() + 1}"
-            )
+            check_record(longest.as_py() or 0, f"Record {records_before + lengths.index(longest).as_py() + 1}")
 
 
 def check_record(length: int, place: str) -> None:

@@ -14,9 +14,7 @@ from weir.readers.columnar import as_text
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     size = stream.seek(0, os.SEEK_END)
     # Read as nanoseconds, Spark's timestamps wrap around outside the years 1677 to 2262.
-    file = pq.ParquetFile(
-        stream, coerce_int96_timestamp_unit="us", page_checksum_verification=True, pre_buffer=False
-    )
+    file = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us", page_checksum_verification=True, pre_buffer=False)
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     limits.check_unpacked(sum(group.total_byte_size for group in groups), size)
     limits.check_columns(file.metadata.num_columns)

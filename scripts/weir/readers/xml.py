@@ -140,10 +140,7 @@ def _record(tag: str, value: dict[str, Any] | str | None) -> Record:
     members = value if isinstance(value, dict) else {OWN_TEXT: value} if value else {}
     try:
         return flatten(
-            {
-                tag if name == OWN_TEXT and tag not in members else name: member
-                for name, member in members.items()
-            },
+            {tag if name == OWN_TEXT and tag not in members else name: member for name, member in members.items()},
             ".",
         )
     except RepeatedNameError:

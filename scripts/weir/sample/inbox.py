@@ -99,9 +99,7 @@ class Inbox:
             row[column] = value.format(n=self._planted[feed], stale=day - timedelta(days=10))
         return ",".join(row.values()) + "\n"
 
-    def _answer(
-        self, delivery: Delivery, record: int, broken: tuple[tuple[str, str], ...], outcome: Outcome
-    ) -> None:
+    def _answer(self, delivery: Delivery, record: int, broken: tuple[tuple[str, str], ...], outcome: Outcome) -> None:
         self._answers.writerows((delivery.feed, delivery.path, record, *rule, outcome) for rule in broken)
 
 

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/.installed
+export DO_NOT_TRACK := 1
+
+.PHONY: build test lint docs clean
+
+build: $(INSTALLED)
+	$(BIN)/dbt build
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --dist loadgroup
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint models tests
+
+# One page that needs no server: target/static_index.html
+docs: build
+	$(BIN)/dbt docs generate --static
+
+# Removes all that a build makes from the sample, and keeps its inbox.
+clean:
+	rm -rf target logs sample/warehouse.duckdb* sample/published sample/audit sample/.last_green_build.json
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,111 @@
+{#- The audit tables are written after every build, from whichever feeds got as far as staging. -#}
+{% macro write_audit() %}
+    {% set contracts = [] %}
+    {% for contract in weir.contracts() if weir.is_built(contract) %}
+        {% do contracts.append(contract) %}
+    {% endfor %}
+
+    {% do run_query('create or replace table audit.deliveries as ' ~ weir.audit_deliveries(contracts)) %}
+    {% do run_query('create or replace table audit.rules as ' ~ weir.audit_rules(contracts)) %}
+    {% do run_query('create or replace table audit.schedule as ' ~ weir.audit_schedule(weir.contracts())) %}
+    {% do run_query('create or replace table audit.watermarks as ' ~ weir.audit_watermarks(contracts)) %}
+    {% do run_query('create or replace view audit.quarantine as ' ~ weir.audit_broken_rules(contracts, '_errors')) %}
+    {% do run_query('create or replace view audit.warnings as ' ~ weir.audit_broken_rules(contracts, '_warnings')) %}
+{% endmacro %}
+
+
+{% macro is_built(contract) %}
+    {{ return(load_relation(contract.screened) and load_relation(contract.deliveries) and load_relation(contract.staging)) }}
+{% endmacro %}
+
+
+{#- A first query that names and types the columns of a union, which may have no other. -#}
+{% macro no_rows(columns) -%}
+    select {% for name, data_type in columns.items() %}cast(null as {{ data_type }}) as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
+    where false
+{%- endmacro %}
+
+
+{% macro audit_deliveries(contracts) %}
+with judged as (
+    {{ weir.no_rows({
+        'delivery_id': 'integer', 'status': 'varchar', 'reason': 'varchar', 'warnings': 'varchar',
+        'rows_quarantined': 'bigint', 'rows_accepted': 'bigint',
+    }) }}
+    {%- for contract in contracts %}
+    union all
+    select delivery_id, status, reason, warnings, rows_quarantined, coalesce(staged.row_count, 0)
+    from {{ contract.deliveries }} as deliveries
+    left join (
+        select _delivery_id, count(*) as row_count from {{ contract.staging }} group by _delivery_id
+    ) as staged on deliveries.delivery_id = staged._delivery_id
+    {%- endfor %}
+)
+
+select
+    log.delivery_id,
+    log.feed,
+    log.path,
+    log.revision,
+    log.sha256,
+    log.batch_date,
+    -- A delivery is pending only while an error, or a selection, keeps its feed from being built.
+    coalesce(judged.status, case when log.refusal is null then 'pending' else 'refused' end) as status,
+    coalesce(judged.reason, log.refusal) as reason,
+    judged.warnings,
+    log.records as rows_received,
+    coalesce(judged.rows_accepted, 0) as rows_accepted,
+    case when judged.status in ('accepted', 'held') then judged.rows_quarantined else 0 end as rows_quarantined,
+    case when judged.status = 'accepted' then log.records - judged.rows_quarantined - judged.rows_accepted else 0 end
+        as rows_replaced,
+    case when judged.status = 'held' then log.records - judged.rows_quarantined else 0 end as rows_held,
+    log.landed_in,
+    log.landed_at
+from raw._deliveries as log
+left join judged on log.delivery_id = judged.delivery_id
+where log.feed in (select feed from weir_state._contracts)
+{% endmacro %}
+
+
+{#- Each row rule, with the number of rows of accepted and held deliveries that break it. -#}
+{% macro audit_rules(contracts) %}
+{{ weir.no_rows({
+    'feed': 'varchar', 'rule_id': 'varchar', 'rule': 'varchar', 'column_name': 'varchar',
+    'severity': 'varchar', 'dimension': 'varchar', 'reason': 'varchar', 'failures': 'bigint',
+}) }}
+{%- for contract in contracts %}
+union all
+select {{ weir.literal(contract.feed) }}, rules.*, coalesce(counts.failures, 0)
+from (
+    values
+    {%- for rule in weir.row_rules(contract) %}
+        (
+            {%- for text in [rule.id, rule.name, rule.column, rule.severity, rule.dimension, rule.reason] -%}
+                {{ weir.text_or_null(text) }}{{ ', ' if not loop.last }}
+            {%- endfor -%}
+        ){{ ',' if not loop.last }}
+    {%- endfor %}
+) as rules (rule_id, rule, column_name, severity, dimension, reason)
+left join (
+    select broken.rule_id, sum(verdicts.row_count) as failures
+    from (
+        select concat_ws(',', _errors, _warnings) as rule_ids, count(*) as row_count
+        from {{ contract.screened }}
+        where (_errors is not null or _warnings is not null)
+            and _delivery_id in (select delivery_id from audit.deliveries where status in ('accepted', 'held'))
+        group by _errors, _warnings
+    ) as verdicts
+    cross join unnest(split(verdicts.rule_ids, ',')) as broken (rule_id)
+    group by broken.rule_id
+) as counts on rules.rule_id = counts.rule_id
+{%- endfor %}
+{% endmacro %}
+
+
+{% macro audit_watermarks(contracts) %}
+{{ weir.no_rows({'feed': 'varchar', 'complete_through': 'date'}) }}
+{%- for contract in contracts %}
+union all
+select {{ weir.literal(contract.feed) }}, {{ weir.watermark_of(contract, contract.deliveries) }}
+{%- endfor %}
+{% endmacro %}

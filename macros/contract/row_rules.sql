@@ -1,0 +1,99 @@
+{#- A contract's row rules: those that its types and key imply, then those of its tests. -#}
+{% macro row_rules(contract) %}
+    {% set rules = [weir.rule('malformed', none, '_is_malformed', 'does not have the fields of the header', 'validity')] %}
+
+    {% for column in contract.columns.values() if weir.type_family(column.data_type) != 'text' %}
+        {% set name = 'format' if weir.type_family(column.data_type) in ['date', 'time', 'timestamp'] else 'type' %}
+        {% set is_unread = column.text ~ ' is not null and ' ~ column.sql ~ ' is null' %}
+        {% do rules.append(weir.rule(name, column.name, is_unread, none, 'validity')) %}
+    {% endfor %}
+
+    {% for name in contract.key %}
+        {% do rules.append(weir.presence_rule(contract.columns[name])) %}
+    {% endfor %}
+
+    {% for test in contract.tests %}
+        {% set rule = weir.rule_of_test(test, contract) %}
+        {% set repeats_the_key = test.test_metadata.name == 'not_null' and rule.column in contract.key %}
+        {% if rule and not repeats_the_key %}
+            {% do rule.update(severity=test.config.severity | lower) %}
+            {% if test.config.where %}
+                {% do rule.update(is_broken='(' ~ test.config.where ~ ') and ' ~ rule.is_broken) %}
+            {% endif %}
+            {% do rules.append(rule) %}
+        {% endif %}
+    {% endfor %}
+
+    {{ return(weir.with_ids(rules)) }}
+{% endmacro %}
+
+
+{#- The rule that a test stands for, or none if it is not about single rows. -#}
+{% macro rule_of_test(test, contract) %}
+    {% set kind, arguments = test.test_metadata.name, test.test_metadata.kwargs %}
+    {% set column = weir.tested_column(test, contract) %}
+    {% set declared = test.config.meta.get('weir_row_rule') %}
+
+    {% if declared %}
+        {{ return(weir.rule(declared.rule or kind, column.name, 'not (' ~ declared.holds ~ ')', declared.reason, declared.dimension)) }}
+    {% elif column and kind == 'not_null' %}
+        {{ return(weir.presence_rule(column)) }}
+    {% elif column and kind == 'accepted_values' %}
+        {{ return(weir.allowed_values_rule(column, arguments['values'], arguments.get('quote', true))) }}
+    {% elif column and kind == 'relationships' %}
+        {{ return(weir.reference_rule(column, test)) }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{% macro presence_rule(column) %}
+    {{ return(weir.rule('presence', column.name, column.text ~ ' is null', 'is required', 'completeness')) }}
+{% endmacro %}
+
+
+{% macro allowed_values_rule(column, allowed, quote) %}
+    {% set literals = [] %}
+    {% for value in allowed %}
+        {% do literals.append(weir.literal(value) if quote else value) %}
+    {% endfor %}
+    {% set is_broken = column.sql ~ ' not in (' ~ literals | join(', ') ~ ')' %}
+    {{ return(weir.rule('allowed_values', column.name, is_broken, 'must be one of ' ~ allowed | join(', '), 'validity')) }}
+{% endmacro %}
+
+
+{#- A reference from a feed to itself cannot be screened, so it stays a test of the finished table. -#}
+{% macro reference_rule(column, test) %}
+    {% for id in test.depends_on.nodes if id != test.attached_node %}
+        {% set parent, field = graph.nodes.get(id) or graph.sources[id], test.test_metadata.kwargs.field %}
+        {% set members = 'select ' ~ field ~ ' as member from ' ~ parent.relation_name ~ ' where ' ~ field ~ ' is not null' %}
+        {% set is_broken = column.sql ~ ' is not null and ' ~ column.sql ~ ' not in (' ~ members ~ ')' %}
+        {{ return(dict(weir.rule('reference', column.name, is_broken, 'is not in ' ~ parent.name, 'integrity'), members=members)) }}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{% macro tested_column(test, contract) %}
+    {{ return(contract.columns.get((test.column_name or '').strip('"'), {})) }}
+{% endmacro %}
+
+
+{% macro rule(name, column, is_broken, reason, dimension) %}
+    {{ return({
+        'name': name, 'column': column or none, 'is_broken': is_broken,
+        'reason': reason, 'dimension': dimension, 'severity': 'error',
+    }) }}
+{% endmacro %}
+
+
+{#- An id is `name:column`, with a number added for a second rule of that name on that column. -#}
+{% macro with_ids(rules) %}
+    {% set stems = [] %}
+    {% for rule in rules %}
+        {% do stems.append(rule.name ~ ':' ~ (rule.column or '')) %}
+        {% set count = stems.count(stems[-1]) %}
+        {% do rule.update(id=stems[-1] ~ (':' ~ count if count > 1 else '')) %}
+    {% endfor %}
+    {{ return(rules) }}
+{% endmacro %}

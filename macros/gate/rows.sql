@@ -1,0 +1,55 @@
+{#- Every valid row of a feed's accepted deliveries, replaced ones included. -#}
+{% macro valid_rows(contract) %}
+select screened.*, deliveries.precedence as _precedence
+from {{ contract.screened }} as screened
+inner join {{ contract.deliveries }} as deliveries on screened._delivery_id = deliveries.delivery_id
+where deliveries.status = 'accepted' and screened._errors is null
+{% endmacro %}
+
+
+{#- The order in which rows with one key win. -#}
+{% macro latest_first(contract) -%}
+    {%- if contract.settings.latest_by -%}
+        {{ weir.identifier(contract.settings.latest_by) }} desc nulls last,{{ ' ' }}
+    {%- endif -%}
+    _precedence desc, _record_number desc
+{%- endmacro %}
+
+
+{% macro key_columns(contract, table='') -%}
+    {%- for name in contract.key -%}
+        {{ table ~ '.' if table }}{{ weir.identifier(name) }}{{ ', ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{#- The typed rows that are missing from staging because they are in quarantine: with a key, one for each. -#}
+{% macro quarantined_rows(feed) %}
+    {% do ref('stg_' ~ feed) %}
+    {% if execute %}
+        {% set contract = weir.contract(feed) %}
+        {% set key = weir.key_columns(contract) %}
+        with rejected as (
+            select screened.*, deliveries.precedence as _precedence
+            from {{ contract.screened }} as screened
+            inner join {{ contract.deliveries }} as deliveries on screened._delivery_id = deliveries.delivery_id
+            where deliveries.status = 'accepted' and screened._errors is not null
+        )
+
+        {% if key %}
+            select * from (
+                select *, row_number() over (partition by {{ key }} order by {{ weir.latest_first(contract) }}) as _rank
+                from rejected
+                where not exists (
+                    select 1 from {{ contract.staging }} as staged
+                    where {% for name in contract.key -%}
+                        staged.{{ weir.identifier(name) }} = rejected.{{ weir.identifier(name) }}{{ ' and ' if not loop.last }}
+                    {%- endfor %}
+                )
+            ) as ranked
+            where _rank = 1{% for name in contract.key %} or {{ weir.identifier(name) }} is null{% endfor %}
+        {% else %}
+            select * from rejected
+        {% endif %}
+    {% endif %}
+{% endmacro %}

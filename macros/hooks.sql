@@ -1,0 +1,45 @@
+{#-
+    The two hooks that make `dbt build` the whole job. Each calls a function of the plugin `weir.plugin`.
+    A problem comes back as the hook's own failing SQL, so dbt reports it plainly and exits with 1.
+-#}
+
+{% macro start_build() %}
+    {% if execute and flags.WHICH in ['build', 'run', 'snapshot', 'seed'] %}
+        {% if not invocation_args_dict.skip_nodes_if_on_run_start_fails %}
+            {{ exceptions.raise_compiler_error('Add skip_nodes_if_on_run_start_fails: true under flags in dbt_project.yml.') }}
+        {% endif %}
+        {% set started = weir.call_plugin('weir_start', {'selected': selected_resources}) %}
+        {% for id in started.outdated %}
+            {% do adapter.drop_relation(weir.relation_of(graph.nodes[id])) %}
+        {% endfor %}
+        {{ weir.stop_with(started.problem) if started.problem else weir.create_value_functions() }}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro finish_build(results) %}
+    {% if execute and flags.WHICH in ['build', 'run'] %}
+        {% set outcomes = [] %}
+        {% for result in results %}
+            {% do outcomes.append({
+                'id': result.node.unique_id, 'status': result.status | string, 'failures': result.failures,
+                'query': result.node.compiled_code if result.failures else none,
+            }) %}
+        {% endfor %}
+        {% if 'operation' not in results | map(attribute='node.resource_type') | map('string') and not flags.EMPTY %}
+            {% do weir.write_audit() %}
+        {% endif %}
+        {% set finished = weir.call_plugin('weir_finish', {'results': outcomes}) %}
+        {{ weir.stop_with(finished.problem) if finished.problem }}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro call_plugin(function, request) %}
+    {{ return(fromjson(run_query('select ' ~ function ~ '(' ~ weir.literal(tojson(request)) ~ ')')[0][0])) }}
+{% endmacro %}
+
+
+{% macro stop_with(problem) -%}
+    select error({{ weir.literal(problem) }})
+{%- endmacro %}

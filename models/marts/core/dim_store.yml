@@ -1,0 +1,51 @@
+models:
+  - name: dim_store
+    description: One row per version of a store, and one placeholder for sales made in none.
+    columns:
+      - name: store_key
+        data_type: varchar
+        description: '{{ doc("version_key") }}'
+        constraints: [{type: not_null}]
+        data_tests: [unique]
+      - name: store_id
+        data_type: varchar
+        description: The chain's id for the store. Null for the placeholder.
+      - name: name
+        data_type: varchar
+        description: The name above the door.
+      - name: region
+        data_type: varchar
+        description: The sales region that the store reports to.
+      - name: country
+        data_type: varchar
+        description: A two-letter ISO 3166 code.
+      - name: currency
+        data_type: varchar
+        description: The currency that the store sells and reports in.
+      - name: version_number
+        data_type: integer
+        description: '{{ doc("version_number") }}'
+      - name: valid_from
+        data_type: timestamp
+        description: '{{ doc("valid_from") }}'
+      - name: valid_to
+        data_type: timestamp
+        description: '{{ doc("valid_to") }}'
+      - name: is_current
+        data_type: boolean
+        description: '{{ doc("is_current") }}'
+
+unit_tests:
+  - name: store_versions_follow_their_own_dates_not_the_order_they_were_learned_in
+    model: dim_store
+    given:
+      - input: ref('snap_stores')
+        rows:
+          - {store_id: s1, region: North, updated_at: '2024-03-01', dbt_valid_from: '2024-03-02'}
+          - {store_id: s1, region: South, updated_at: '2024-01-01', dbt_valid_from: '2024-04-02'}
+          - {store_id: s1, region: Withdrawn, updated_at: '2024-02-01', dbt_valid_to: '2024-04-02'}
+    expect:
+      rows:
+        - {store_id: s1, region: South, valid_from: '2024-01-01', valid_to: '2024-03-01', is_current: false}
+        - {store_id: s1, region: North, valid_from: '2024-03-01', valid_to: null, is_current: true}
+        - {store_id: null, region: null, valid_from: '1900-01-01', valid_to: null, is_current: true}

@@ -1,0 +1,21 @@
+exposures:
+  - name: sales_dashboard
+    label: Sales dashboard
+    type: dashboard
+    description: Sales by day, store, product and customer. It reads published/marts.duckdb.
+    owner: {name: analytics, email: analytics@example.com}
+    depends_on:
+      - ref('fct_sales')
+      - ref('dim_date')
+      - ref('dim_store')
+      - ref('dim_product')
+      - ref('dim_customer')
+
+  - name: month_end_close
+    label: Month-end close
+    type: analysis
+    description: The store reports and ledger variances that finance signs off. It reads published/marts.duckdb.
+    owner: {name: finance, email: finance@example.com}
+    depends_on:
+      - ref('fct_ledger_reconciliation')
+      - ref('fct_monthly_store_sales')

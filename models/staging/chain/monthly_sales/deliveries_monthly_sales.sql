@@ -1,0 +1,1 @@
+{{ weir.judge('monthly_sales') }}

@@ -1,0 +1,2 @@
+-- depends_on: {{ ref('stg_stores') }}
+{{ weir.screen('monthly_sales') }}

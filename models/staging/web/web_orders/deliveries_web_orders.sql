@@ -1,0 +1,1 @@
+{{ weir.judge('web_orders') }}

@@ -1,0 +1,1 @@
+"""What Python does at the start and at the end of `dbt build`."""

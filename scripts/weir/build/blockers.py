@@ -1,0 +1,60 @@
+"""Put into words each thing that stops a build from publishing, with what to do about it."""
+
+import shlex
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir import summary, warehouse
+from weir.build.start import Build
+
+SHOWN_ROWS = 10
+
+
+def blockers(connection: Connection, build: Build, results: list[dict[str, Any]]) -> list[str]:
+    failed = [result for result in results if result["status"] in ("error", "fail", "partial success")]
+    return [
+        *_deliveries(connection),
+        *_missing_files(connection, build),
+        *(_node(connection, build, result) for result in failed),
+    ]
+
+
+def _deliveries(connection: Connection) -> Iterator[str]:
+    query = "select * from audit.deliveries where status in ('held', 'refused') order by status desc, path"
+    for delivery in warehouse.records(connection, query):
+        path, reason = shlex.quote(delivery["path"]), delivery["reason"].rstrip(".")
+        lines = [f"{delivery['path']} is {delivery['status']}: {reason}."]
+        if delivery["rows_quarantined"]:
+            lines.append(f"Its rejected rows are in audit.quarantine ({delivery['rows_quarantined']:,} of them).")
+        verbs = "accept|discard" if delivery["status"] == "held" else "discard"
+        lines.append(f'Deliver a corrected file, change the contract, or: weir {verbs} {path} --reason "..."')
+        yield "\n".join(lines)
+
+
+def _missing_files(connection: Connection, build: Build) -> Iterator[str]:
+    missing = summary.missing_deliveries(connection)
+    for contract in build.contracts:
+        schedule = contract.settings.schedule
+        if schedule and schedule.severity == "error" and contract.feed in missing:
+            yield (
+                f"{contract.feed}: {summary.describe_missing(missing[contract.feed])}.\n"
+                f"Deliver the files, or list the dates under schedule.exceptions in {contract.file}."
+            )
+
+
+def _node(connection: Connection, build: Build, result: dict[str, Any]) -> str:
+    """dbt's own message is left out: an error from the database may quote a personal value."""
+    node = build.invocation.graph["nodes"].get(result["id"])
+    if node is None or result["status"] != "fail":
+        place = f" ({node['original_file_path']})" if node else ""
+        return f"{result['id']}{place} failed. dbt's message says why."
+    lines = [f"The test {node['name']} ({node['original_file_path']}) fails on {result['failures']:,} row(s)."]
+    if node["description"]:
+        lines += textwrap.wrap(node["description"], 100)
+    if node["config"]["meta"].get("show_rows"):
+        query = f"select * from ({result['query']}\n) order by all limit {SHOWN_ROWS}"
+        lines.append(summary.table(warehouse.records(connection, query)))
+    return "\n".join(lines)

@@ -1,0 +1,61 @@
+"""Put dbt's test results and the state of the deliveries in one list, which is `audit.checks`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir import warehouse
+from weir.build.invocation import Graph
+from weir.contracts import Contract
+
+DIMENSIONS = {
+    "not_null": "completeness",
+    "accepted_values": "validity",
+    "relationships": "integrity",
+    "unique": "uniqueness",
+}
+"""Those of dbt's own tests. Any other test gives its own, as `dimension` in its meta."""
+
+
+@dataclass(frozen=True)
+class Check:
+    check_name: str
+    feed: str | None
+    dimension: str | None
+    status: str
+    failures: int | None
+
+
+def test_checks(graph: Graph, results: list[dict[str, Any]]) -> Iterator[Check]:
+    for result in results:
+        if test := graph["nodes"].get(result["id"]):
+            if test["resource_type"] == "test":
+                yield Check(test["name"], _feed(graph, test), _dimension(test), result["status"], result["failures"])
+        elif result["id"].startswith("unit_test."):
+            yield Check(result["id"].rpartition(".")[2], None, "accuracy", result["status"], result["failures"])
+
+
+def delivery_checks(connection: Connection, contract: Contract) -> Iterator[Check]:
+    feed, schedule = contract.feed, contract.settings.schedule
+
+    def check(name: str, dimension: str, severity: str, table: str, condition: str) -> Check:
+        count = warehouse.value(connection, f"select count(*) from {table} where feed = ? and {condition}", feed)
+        return Check(f"{feed}_{name}", feed, dimension, severity if count else "pass", count)
+
+    yield check("deliveries_are_let_in", "validity", "fail", "audit.deliveries", "status in ('held', 'refused')")
+    if schedule:
+        severity = "fail" if schedule.severity == "error" else "warn"
+        yield check("files_arrive", "timeliness", severity, "audit.schedule", "status in ('missing', 'overdue')")
+
+
+def _feed(graph: Graph, test: Mapping[str, Any]) -> str | None:
+    model = graph["nodes"].get(test.get("attached_node") or "", test)
+    feed: str | None = model["config"]["meta"].get("weir_feed") or test["config"]["meta"].get("feed")
+    return feed
+
+
+def _dimension(test: Mapping[str, Any]) -> str:
+    kind = (test.get("test_metadata") or {}).get("name", "")
+    return str(test["config"]["meta"].get("dimension") or DIMENSIONS.get(kind, "consistency"))

@@ -1,0 +1,117 @@
+"""The end of a build: publish if all is well, write the audit either way, and say what happened."""
+
+from dataclasses import asdict, astuple
+from datetime import UTC, datetime
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir import idle, runs, summary, warehouse
+from weir.build import code
+from weir.build.blockers import blockers
+from weir.build.checks import Check, delivery_checks, test_checks
+from weir.build.invocation import say
+from weir.build.marts import find_marts
+from weir.build.provenance import code_version, provenance
+from weir.build.start import Build
+from weir.errors import WeirError
+from weir.publish import current_release, publish
+
+Record = dict[str, Any]
+
+
+def finish(connection: Connection, build: Build, results: list[Record]) -> None:
+    """Raises WeirError if the build must fail for a reason that dbt has not seen."""
+    if build.number is None or "empty" in build.invocation.parameters:
+        return
+    succeeded = {result["id"] for result in results if result["status"] == "success"}
+    code.record(connection, {name: new for name, new in build.changed_code.items() if name in succeeded})
+
+    record = _record(build)
+    checks = list(test_checks(build.invocation.graph, results))
+    if build.problem:
+        record["blockers"] = [build.problem]
+    else:
+        checks += [check for contract in build.contracts for check in delivery_checks(connection, contract)]
+        record |= _findings(connection, build) | {"blockers": blockers(connection, build, results)}
+
+    if not record["blockers"]:
+        record["outcome"] = "partial"
+        if _is_whole(build, results):
+            record |= _publish(connection, build)
+    if record["outcome"] in ("failed", "partial") and (release := current_release(build.home.published)):
+        record["release"] = release.id
+    _write(connection, build, record, checks)
+
+    if not build.problem:
+        say(summary.of_run(record))
+    if record["blockers"] and not any(result["status"] in ("error", "fail") for result in results):
+        raise WeirError("Nothing was published. The summary above says why, and so does: weir status")
+
+
+def _record(build: Build) -> Record:
+    invocation = build.invocation
+    return {
+        "run_id": invocation.id,
+        "run_number": build.number,
+        "command": invocation.command,
+        "parameters": invocation.parameters,
+        "code": code_version(build),
+        "started_at": invocation.started_at,
+        "outcome": "failed",
+        "release": None,
+        "changed_tables": [],
+        "unmatched_files": build.inbox.unmatched,
+        "unfinished_files": build.inbox.unfinished,
+    }
+
+
+def _findings(connection: Connection, build: Build) -> Record:
+    files = """
+        select * exclude (delivery_id, landed_in, landed_at), landed_in = $1 as is_new from audit.deliveries
+        where landed_in = $1 or status in ('held', 'refused') order by path, revision
+    """
+    return {
+        "feeds": summary.feed_counts(connection),
+        "files": warehouse.records(connection, files, build.number),
+        "rules": warehouse.records(connection, "select * exclude (rule_id) from audit.rules order by feed, rule_id"),
+        "missing_deliveries": summary.missing_deliveries(connection),
+    }
+
+
+def _is_whole(build: Build, results: list[Record]) -> bool:
+    """Every node ran: neither a flag, a default selector nor `dbt retry` left one out."""
+    nodes = build.invocation.graph["nodes"]
+    expected = {
+        name
+        for name, node in nodes.items()
+        if node["resource_type"] in (*code.BUILT, "test") and node["config"]["materialized"] != "ephemeral"
+    }
+    return build.invocation.is_whole_build and expected <= {result["id"] for result in results}
+
+
+def _publish(connection: Connection, build: Build) -> Record:
+    marts = find_marts(connection, build.invocation.graph)
+    try:
+        outcome = publish(connection, build.home.published, marts, provenance(connection, build))
+    except WeirError as error:
+        return {"outcome": "failed", "blockers": [str(error)]}
+    if build.watch and "vars" not in build.invocation.parameters:
+        deadline = warehouse.value(connection, "select min(overdue_on) from audit.schedule where status = 'awaited'")
+        idle.remember(build.home, build.watch, deadline)
+    return {
+        "outcome": "published" if outcome.is_new else "unchanged",
+        "release": outcome.release,
+        "changed_tables": outcome.changed,
+    }
+
+
+def _write(connection: Connection, build: Build, record: Record, checks: list[Check]) -> None:
+    record |= {"finished_at": datetime.now(UTC), "checks": [asdict(check) for check in checks]}
+    with warehouse.transaction(connection):
+        warehouse.insert(connection, "audit.checks", [(record["run_id"], *astuple(check)) for check in checks])
+        connection.execute(
+            "update audit.runs set finished_at = ?, outcome = ?, release_id = ? where run_number = ?",
+            [record["finished_at"], record["outcome"], record["release"], build.number],
+        )
+    runs.write(build.home, record)

@@ -1,0 +1,41 @@
+"""What a release was made from, for its manifest."""
+
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir import warehouse
+from weir.build import code
+from weir.build.start import Build
+
+
+def provenance(connection: Connection, build: Build) -> dict[str, object]:
+    graph = build.invocation.graph
+    deliveries = """
+        select feed, path, revision, sha256, batch_date from audit.deliveries
+        where status = 'accepted' order by path, revision
+    """
+    return {
+        "run_id": build.invocation.id,
+        "code": code_version(build),
+        "contracts": {contract.feed: code.contract_hash(contract, graph) for contract in build.contracts},
+        "deliveries": warehouse.records(connection, deliveries),
+    }
+
+
+def code_version(build: Build) -> dict[str, str | None]:
+    return {
+        "weir": version("weir"),
+        "project": code.digest(build.own_code),
+        "git": _git_version(build.invocation.project),
+    }
+
+
+def _git_version(project: Path) -> str | None:
+    command = ["git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.run(command, cwd=project, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

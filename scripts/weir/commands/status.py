@@ -1,0 +1,24 @@
+import sys
+
+import click
+
+from weir.project import find_home
+
+
+@click.command()
+def command() -> None:
+    """Show how the last build ended, and what to do. Exits with 1 if it failed. It works during a build."""
+    from weir import runs, summary
+    from weir.idle import is_idle
+    from weir.publish import current_release
+
+    home = find_home()
+    record = runs.latest(home)
+    click.echo(f"The last build to finish ({record['run_id']}) did so at {record['finished_at'][:19]} UTC.")
+    click.echo(summary.of_run(record))
+    release = current_release(home.published)
+    if release and release.id != record["release"]:
+        click.echo(f"Readers have since been switched to release {release.id}.")
+    if record["outcome"] in ("published", "unchanged") and not is_idle(home):
+        click.echo("A file, a decision, the code or a deadline has changed since. Run: dbt build")
+    sys.exit(record["outcome"] == "failed")

@@ -1,0 +1,6 @@
+"""A feed's contract: what it may say (`schema`), and how it is read from a dbt project (`loading`)."""
+
+from weir.contracts.loading import load_contracts
+from weir.contracts.schema import Column, Contract, Feed
+
+__all__ = ["Column", "Contract", "Feed", "load_contracts"]

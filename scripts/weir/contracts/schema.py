@@ -1,0 +1,147 @@
+"""Every setting that a contract may hold. docs/contract.md describes them."""
+
+import codecs
+import re
+import zoneinfo
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from weir.contracts.patterns import compile_pattern
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise ValueError("not an encoding; use a name such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+def _known_zone(name: str) -> str:
+    if name not in zoneinfo.available_timezones():
+        raise ValueError("not a time zone; use a name such as Europe/London")
+    return name
+
+
+def _sound_date_format(date_format: str) -> str:
+    known, used = [f"%{letter}" for letter in "YymdbBaAHIMSfpz"], set(re.findall("%.?", date_format))
+    is_sound = used <= set(known) and used & {"%Y", "%y"} and ("%I" in used) == ("%p" in used)
+    if not is_sound and date_format not in ("epoch_seconds", "epoch_milliseconds"):
+        raise ValueError(
+            f"use epoch_seconds, epoch_milliseconds, or a format made of {' '.join(known)} "
+            "that has a year, and %p if and only if it has %I"
+        )
+    return date_format
+
+
+def _sound_pattern(pattern: str) -> str:
+    compile_pattern(pattern)
+    return pattern
+
+
+_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Names = Annotated[list[str], _one_or_many]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+Format = Literal["csv", "json", "jsonl", "parquet", "orc", "avro", "xml", "protobuf", "excel"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Schedule(Strict):
+    every: Literal["day", "week", "month"]
+    exceptions: list[Weekday | date] = []
+    grace_days: int = Field(1, ge=0)
+    until: date | None = None
+    severity: Literal["warn", "error"] = "warn"
+
+
+class Control(Strict):
+    sidecar: str | None = Field(None, pattern=r"^\.\w+$")
+    trailer: str | None = None
+    fields: list[Literal["records", "first_key", "last_key", "total"]] = Field(min_length=1)
+    total_of: str | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.sidecar) == bool(self.trailer):
+            raise ValueError("give either sidecar (an extension, such as .ctl) or trailer (its first field)")
+        if ("total" in self.fields) != bool(self.total_of):
+            raise ValueError("the field total and the setting total_of (a column) go together")
+        return self
+
+
+class OlderVersion(Strict):
+    version: int
+    until: date
+    """The last batch date on which a file may follow it."""
+
+
+class Spelling(Strict):
+    """How values are written. A column's settings override its feed's."""
+
+    nulls: list[str] | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_format: Annotated[str, AfterValidator(_sound_date_format)] | None = None
+    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+
+
+class Feed(Spelling):
+    """The `config.meta` of a feed's source table."""
+
+    files: Annotated[list[Annotated[str, AfterValidator(_sound_pattern)]], _one_or_many]
+    format: Format | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    sheet: str | None = None
+    records: str | None = None
+    descriptor: str | None = None
+    message: str | None = None
+    ignored_columns: Names = []
+    extract: Literal["incremental", "full"] = "incremental"
+    when_overwritten: Literal["append", "replace"] | None = None
+    key: Names = []
+    latest_by: str | None = None
+    event_time: str | None = None
+    late_after_days: int = Field(0, ge=0)
+    schedule: Schedule | None = None
+    control: Control | None = None
+    version: int = Field(1, ge=1)
+    older_versions: list[OlderVersion] = []
+    owner: str | None = None
+    contacts: Names = []
+
+
+class ColumnSettings(Spelling):
+    """The `config.meta` of a staging model's column."""
+
+    aliases: Names = []
+    optional: bool = Field(False, strict=True)
+    added_in: int | None = Field(None, ge=2)
+    personal: bool = Field(False, strict=True)
+    unit_column: str | None = None
+
+
+class Column(Strict):
+    name: str
+    data_type: str
+    settings: ColumnSettings
+
+
+class Contract(Strict):
+    feed: str
+    file: str
+    settings: Feed
+    columns: list[Column]
+    relations: dict[str, str]
+    """The SQL names of the feed's `raw`, `screened`, `deliveries` and `staging` tables."""
+
+    @property
+    def headers(self) -> list[str]:
+        """Every name that a file may give one of its columns."""
+        names = [name for column in self.columns for name in (column.name, *column.settings.aliases)]
+        return names + self.settings.ignored_columns

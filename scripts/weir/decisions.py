@@ -1,0 +1,44 @@
+"""Record a person's decision about a delivery. The next build acts on it."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir import idle, warehouse
+from weir.errors import WeirError
+from weir.project import Home
+
+
+def decide(home: Home, path: str, revision: int | None, decision: Literal["accept", "discard"], reason: str) -> str:
+    """Give the delivery's path within the inbox."""
+    if not reason.strip():
+        raise WeirError("A decision is recorded with its reason. Give one with --reason.")
+    with warehouse.open_built(home, read_only=False) as connection:
+        delivery = find_delivery(connection, home, path, revision)
+        if decision == "accept" and delivery["refusal"]:
+            raise WeirError(
+                f"{delivery['path']} has no rows to accept, as it was refused: {delivery['refusal']}\n"
+                "Deliver a corrected file, change the contract, or discard it."
+            )
+        idle.forget(home)
+        connection.execute(
+            "insert into raw._decisions "
+            "select coalesce(max(decision_number), 0) + 1, ?, ?, ?, ?, localtimestamp from raw._decisions",
+            [delivery["path"], delivery["sha256"], decision, reason],
+        )
+    return str(delivery["path"])
+
+
+def find_delivery(connection: Connection, home: Home, path: str, revision: int | None) -> dict[str, Any]:
+    """`path` is relative to the inbox, or a real path to a file in it. The default is its latest revision."""
+    file, inbox = Path(path).resolve(), home.inbox.resolve()
+    path = file.relative_to(inbox).as_posix() if file.is_relative_to(inbox) else path
+    query = "select * from raw._deliveries where path = $1 and revision = coalesce($2, revision) order by revision"
+    if found := warehouse.records(connection, query, path, revision):
+        return found[-1]
+    what = f"Revision {revision} of {path}" if revision else path
+    raise WeirError(
+        f"{what} has not been landed. Give a path as audit.deliveries has it (FEED/FILE); "
+        "a new file lands with: dbt build"
+    )

@@ -1,0 +1,33 @@
+"""Small facts about files, cheap to import and to learn."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def walk(folder: Path) -> Iterator[str]:
+    """Every file below a folder, in a fixed order. A folder that cannot be listed is an error."""
+
+    def stop(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
+
+    for parent, folders, names in os.walk(folder, onerror=stop, followlinks=True):
+        folders.sort()
+        yield from (f"{parent}/{name}" for name in sorted(names))
+
+
+def file_state(file: str | Path) -> str:
+    """Changes whenever the file does: ctime moves even when a copy keeps the size and mtime."""
+    try:
+        status = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return "absent"
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def write_atomically(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.part")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(file)

@@ -1,0 +1,3 @@
+{{ weir.unaccounted_deliveries([
+    'stores', 'products', 'customers', 'transactions', 'monthly_sales', 'ledger', 'web_orders'
+]) }}

@@ -1,0 +1,5 @@
+select
+    store_id,
+    month
+from {{ ref('fct_monthly_store_sales') }}
+where is_missing
