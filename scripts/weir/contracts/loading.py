@@ -111,12 +111,11 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         yield "latest_by chooses among rows with the same key. Add a key."
     if settings.control and {"first_key", "last_key"} & set(settings.control.fields) and not settings.key:
         yield "the control fields first_key and last_key need a key. Add one."
+    older_versions = [older.version for older in settings.older_versions]
     owners = {fold(name): "ignored_columns" for name in settings.ignored_columns}
     for column in contract.columns:
         version = column.settings.added_in
-        if version and (
-            version > settings.version or version - 1 not in [old.version for old in settings.older_versions]
-        ):
+        if version and (version > settings.version or version - 1 not in older_versions):
             yield (
                 f"column '{column.name}' was added in version {version}. Set version to {version} or more, "
                 f"and say how long files may lack it: older_versions: [{{version: {version - 1}, until: YYYY-MM-DD}}]."

@@ -44,10 +44,7 @@ class Products:
 
     def extract(self, day: date, week: int) -> pa.Table:
         """Every product in week 0; after that, the repriced and the new."""
-        if week:
-            products = np.append(self._reprice(week), self._launch(WEEKLY_LAUNCHES))
-        else:
-            products = self._launch(FIRST_RANGE)
+        products = np.append(self._reprice(week), self._launch(WEEKLY_LAUNCHES)) if week else self._launch(FIRST_RANGE)
         return pa.table(
             {
                 "product_id": product_ids(products),
