@@ -63,6 +63,19 @@ def stored_contracts(connection: Connection) -> dict[str, Contract]:
     return {feed: Contract.model_validate_json(contract) for feed, contract in stored}
 
 
+def built_contract(connection: Connection, feed: str) -> Contract:
+    """The contract of a feed whose tables are all there to be read."""
+    contracts = stored_contracts(connection)
+    if feed not in contracts:
+        raise WeirError(f"The last build had no feed '{feed}'. Its feeds: {', '.join(contracts) or 'none'}.")
+    try:
+        for relation in contracts[feed].relations.values():
+            connection.sql(f"select * from {relation}")
+    except duckdb.CatalogException:
+        raise WeirError(f"The last build did not get as far as staging '{feed}'. See why: weir status") from None
+    return contracts[feed]
+
+
 @contextmanager
 def transaction(connection: Connection) -> Iterator[None]:
     connection.begin()
