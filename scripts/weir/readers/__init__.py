@@ -13,7 +13,7 @@ from weir.readers import limits
 from weir.readers.base import Batch, Settings, UnreadableError
 from weir.readers.batches import without_empty_rows
 
-__all__ = ["FORMATS", "Batch", "Settings", "UnreadableError", "read"]
+__all__ = ["FORMATS", "OLD_WORKBOOKS", "Batch", "Settings", "UnreadableError", "format_of", "read"]
 
 # Each format is a module of this package, imported on first use, with a function `read(stream, settings)`.
 _EXTENSIONS = {
@@ -28,6 +28,7 @@ _EXTENSIONS = {
     "excel": (".xlsx", ".xlsm"),
 }
 FORMATS = tuple(_EXTENSIONS)
+OLD_WORKBOOKS = (".xls", ".xlsb", ".ods")
 
 
 def read(path: Path, settings: Settings) -> Iterator[Batch]:
@@ -53,12 +54,20 @@ def read(path: Path, settings: Settings) -> Iterator[Batch]:
         ) from error
 
 
+def format_of(path: Path) -> str | None:
+    """The format that a file's extension stands for."""
+    return next((name for name, extensions in _EXTENSIONS.items() if _extension(path) in extensions), None)
+
+
+def _extension(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def _format(path: Path, settings: Settings) -> str:
-    extension = Path(path.name.lower().removesuffix(".gz")).suffix
-    for name, extensions in _EXTENSIONS.items():
-        if settings.format == name or (settings.format is None and extension in extensions):
-            return name
-    if extension in (".xls", ".xlsb", ".ods"):
+    name = settings.format or format_of(path)
+    if name in FORMATS:
+        return name
+    if (extension := _extension(path)) in OLD_WORKBOOKS:
         raise UnreadableError(f"Workbooks saved as {extension} are not read. Save it as .xlsx or .csv.")
     raise UnreadableError(f"The file's format is not known. Set `format:` to one of {', '.join(FORMATS)}.")
 

@@ -1,0 +1,58 @@
+"""`weir add`: turn a file or a folder into a feed."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from weir.errors import WeirError
+
+
+@click.command()
+@click.argument("feed")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--key", multiple=True, metavar="COLUMN", help="Keep the latest row for each. Repeat for more columns.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order of 01/02/2024.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
+@click.option("--encoding", help="The text's encoding if it is not UTF-8, such as cp1252.")
+@click.option("--null", "nulls", multiple=True, help="A marker for no value, in place of the usual ones. Repeatable.")
+@click.option("--format", help="The format, if the extension does not tell it.")
+@click.option("--separator", help="CSV: the character between fields; \\t for a tab.")
+@click.option("--sheet", help="Excel: the sheet with the table.")
+@click.option("--records", help="JSON and XML: the dotted path to the records.")
+@click.option("--descriptor", type=click.Path(exists=True, dir_okay=False), help="Protobuf: the descriptor set.")
+@click.option("--message", help="Protobuf: the type of the messages.")
+def command(feed: str, path: Path, **options: Any) -> None:
+    """Propose a contract for the files in PATH, and put them in the inbox.
+
+    Reads every row, and writes the contract, its models and a published table named FEED. Where a value has
+    two readings it asks, and writes nothing.
+    """
+    from weir.project import find_home, find_project
+    from weir.propose.proposal import propose
+    from weir.propose.sources import find_files
+    from weir.propose.summary import summary
+    from weir.scaffold.new_feed import check_name, feed_files, feed_paths
+    from weir.scaffold.writing import write_new
+
+    project = find_project()
+    check_name(project, feed)
+    inbox, contract = find_home().inbox / feed, feed_paths(project, feed)["contract.yml"]
+    given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}
+    if given.get("separator") == "\\t":
+        given["separator"] = "\t"
+    if bool(options["descriptor"]) != bool(options["message"]):
+        raise WeirError("--descriptor and --message go together. Give both.")
+
+    files, skipped = find_files(path, inbox, options["format"])
+    proposal = propose(files, given)
+    copies = {inbox / name: file for name, file in files.items()}
+    if options["descriptor"]:
+        kept = contract.with_suffix(".desc")
+        copies[kept] = Path(options["descriptor"])
+        proposal.settings["descriptor"] = kept.relative_to(project).as_posix()
+    write_new({**copies, **feed_files(project, feed, proposal)})
+
+    click.echo(summary(proposal, skipped))
+    click.echo(f"\nThe files are in {os.path.relpath(inbox)}. Read {os.path.relpath(contract)}, then run: dbt build")

@@ -1,0 +1,64 @@
+"""Look at each column of the landed files."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+from tqdm import tqdm
+
+from weir.landing.raw import OWN_COLUMNS
+from weir.names import fold
+from weir.propose import naming, rules
+from weir.propose.macros import Macros
+from weir.propose.sources import Source
+from weir.propose.types import find_reading
+from weir.propose.values import Spelling, Values
+
+
+@dataclass
+class Column:
+    name: str
+    landed_as: str
+    data_type: str
+    choices: dict[str, list[str]]
+    remark: str
+    empty_rows: int
+    is_keyword: bool
+    looks_personal: bool
+    settings: dict[str, Any] = field(default_factory=dict)
+    tests: list[str] = field(default_factory=list)
+    """Each is one line of YAML."""
+
+
+def study_columns(connection: Connection, weir: Macros, sources: list[Source], given: Spelling) -> list[Column]:
+    landed = {fold(name): name for name in connection.table("landed").columns if name not in OWN_COLUMNS}
+    headers: dict[str, str] = {}
+    for source in sources:
+        headers |= {fold(header): header for header in source.headers if fold(header) not in headers}
+    in_every_file = set.intersection(*(set(map(fold, source.headers)) for source in sources if source.headers))
+    query = "select keyword_name from duckdb_keywords() where keyword_category in ('reserved', 'type_function')"
+    keywords = {keyword for (keyword,) in connection.execute(query).fetchall()}
+
+    columns = []
+    names = naming.column_names(list(headers.values())).items()
+    for header, name in tqdm(names, desc="Typing", unit="column", delay=2, disable=None, leave=False):
+        values = Values(connection, weir, landed[fold(header)], given.get("nulls"))
+        reading = find_reading(values, name, given)
+        column = Column(
+            name=name,
+            landed_as=landed[fold(header)],
+            data_type=reading.data_type,
+            choices=reading.choices,
+            remark=reading.remark,
+            empty_rows=values.count("text is null" if reading.data_type == "varchar" else "bare is null"),
+            is_keyword=name in keywords,
+            looks_personal=rules.looks_personal(values, name),
+        )
+        if fold(name) != fold(header):
+            column.settings["aliases"] = [header]
+        if fold(header) not in in_every_file:
+            column.settings["optional"] = True
+        if not column.looks_personal:
+            column.tests = rules.value_rules(values, name, column.data_type)
+        columns.append(column)
+    return columns

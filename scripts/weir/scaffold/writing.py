@@ -1,0 +1,73 @@
+"""Fill in templates, and write a set of new files whole or not at all."""
+
+import filecmp
+import re
+import shutil
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from weir.errors import WeirError
+
+Files = Mapping[Path, str | Path]
+"""The text of each new file, or the file that it is a copy of."""
+
+
+def render(template: str, **values: object) -> str:
+    """Templates use << value >> and <% statement %>, which leaves the braces to dbt."""
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        comment_start_string="<#",
+        comment_end_string="#>",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters["yaml"] = as_yaml
+    return environment.get_template(f"{template}.jinja").render(values)
+
+
+def as_yaml(value: object) -> str:
+    """One line of YAML from which dbt gets the value back, although it renders strings as Jinja."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    style = None
+    if isinstance(value, str):
+        value = re.sub(r"\{(?=[{%#])", "{{ '{' }}", value)
+        style = None if re.fullmatch(r"\w[\w ./-]*", value) else '"'
+    return yaml.safe_dump([value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**30)[1:-2]
+
+
+def write_new(files: Files) -> None:
+    """Nothing is overwritten. A copy that is already in place is left as it is."""
+    new = {path: content for path, content in files.items() if not _is_copy(path, content)}
+    for path in new:
+        if path.exists() or path.is_symlink():
+            raise WeirError(f"{path} already exists, so nothing was written. Move it away, or choose another name.")
+    with ExitStack() as undo:
+        for path, content in new.items():
+            for folder in reversed(path.parents):
+                if not folder.is_dir():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            # A build that runs meanwhile passes over the draft, and so never lands half a file.
+            draft = path.with_name(".weir.part")
+            undo.callback(draft.unlink, missing_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, draft)
+            else:
+                draft.write_text(content, encoding="utf-8")
+            undo.callback(draft.rename(path).unlink)
+        undo.pop_all()
+
+
+def _is_copy(path: Path, content: str | Path) -> bool:
+    return isinstance(content, Path) and path.is_file() and filecmp.cmp(path, content, shallow=False)
