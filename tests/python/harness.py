@@ -27,6 +27,11 @@ def shared_data(name):
     return path
 
 
+def trials(name, default):
+    """How many random trials to run: a few in CI, or as many as WEIR_<NAME> says."""
+    return int(os.environ.get(f"WEIR_{name}", default))
+
+
 @dataclass
 class Result:
     code: int
@@ -133,12 +138,16 @@ class Project:
         file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
         return file
 
-    def run(self, program, *arguments, expect=0):
+    def start(self, program, *arguments, log=os.devnull):
         environment = {**os.environ, "WEIR_HOME": "data", "DO_NOT_TRACK": "1", "DBT_USE_COLORS": "false"}
+        job = (program, [str(a) for a in arguments], self.root, environment | self.environment, log)
+        process = PROCESSES.Process(target=_main, args=job)
+        process.start()
+        return process
+
+    def run(self, program, *arguments, expect=0):
         with tempfile.NamedTemporaryFile() as log:
-            job = (program, [str(a) for a in arguments], self.root, environment | self.environment, log.name)
-            process = PROCESSES.Process(target=_main, args=job)
-            process.start()
+            process = self.start(program, *arguments, log=log.name)
             process.join()
             result = Result(process.exitcode, Path(log.name).read_text())
         assert "Traceback" not in result.output, result.output
@@ -163,3 +172,14 @@ class Project:
 
     def published(self, query):
         return self.rows(query, "published/marts.duckdb")
+
+    def marts(self):
+        """A digest of every row of each published table, from marts.duckdb and from the Parquet files."""
+        with self.connect("published/marts.duckdb", read_only=True) as connection:
+            digests = {}
+            for (table,) in connection.execute("show tables").fetchall():
+                columns = ", ".join(f'"{name}"' for name in connection.table(table).columns)
+                files = f"read_parquet('{self.home}/published/current/{table}/**/*.parquet')"
+                rows = "select count(*), sum(md5_number_lower(cast(t as varchar))) from (select {} from {}) as t"
+                digests[table] = [connection.execute(rows.format(columns, one)).fetchone() for one in (table, files)]
+            return digests

@@ -79,7 +79,7 @@ def _validate(model: type[Model], settings: Node, place: str) -> Model:
     key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
     if error["type"] == "extra_forbidden":
         holder = NESTED.get(key.partition(".")[0], model) if "." in key else model
-        raise WeirError(f"unknown key '{key}' in {place}. {_choices(key, holder.model_fields)}")
+        raise WeirError(f"unknown key '{key}' in {place}. {_choices(str(error['loc'][-1]), holder.model_fields)}")
     if error["type"] == "missing":
         raise WeirError(f"{place} lacks '{key}'. Add it.")
     problem = error["msg"].removeprefix("Value error, ")

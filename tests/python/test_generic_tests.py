@@ -1,0 +1,29 @@
+"""The rules are dbt tests too. Let bad rows past the gate, and each must fail."""
+
+import json
+
+from harness import Project, rule
+
+
+def test_each_rule_fails_as_a_test_once_the_gate_is_bypassed(tmp_path):
+    project = Project.empty(tmp_path)
+    columns = {
+        "number": ("integer", rule("weir.in_range", above=0, below=10), rule("weir.max_null_ratio", ratio=0)),
+        "code": ("varchar", rule("weir.has_length", max=2), rule("weir.fits_pattern", pattern="[A-Z']+")),
+        "day": ("date", rule("weir.near_batch_date", days=1)),
+    }
+    table_rules = [
+        rule("weir.holds", expression="number < 5"),
+        rule("weir.max_reject_ratio", ratio=0),
+        rule("weir.row_count", max=1),
+    ]
+    project.add_feed("a", columns, table_rules)
+    project.deliver("a/2024-01-01.csv", "number,code,day\n1,A',2024-01-02\n")
+    project.build()
+
+    with project.connect() as connection:
+        connection.execute("update stg_a set number = 10, code = 'ABc', day = '2024-01-03'")
+        connection.execute("insert into screened_a by name select 1 as _delivery_id, 'malformed:' as _errors")
+    project.dbt("test", expect=1)
+    results = json.loads((project.root / "target/run_results.json").read_text())["results"]
+    assert [result["failures"] for result in results if result["unique_id"].startswith("test.")] == [1] * 8
