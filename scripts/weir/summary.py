@@ -99,6 +99,19 @@ def _warnings(record: Record) -> Iterator[str]:
         yield f"Left for later, as temporary or still being written: {some(record['unfinished_files'])}."
     if duplicates := [file["path"] for file in files if file["status"] == "duplicate"]:
         yield f"Not counted, as the same bytes were delivered before: {some(duplicates)}."
+    yield from _personal(record)
+
+
+def _personal(record: Record) -> Iterator[str]:
+    if columns := [f"{name} (from {record['withheld_columns'][name]})" for name in record.get("newly_withheld", [])]:
+        yield f"Withheld as personal: {some(columns)}. To publish one, give it meta: {{personal: false}}."
+    if removed := record.get("removed_releases"):
+        yield f"Removed release {some(removed)}, which held a column that is now personal."
+    for pin, held in record.get("exposed_pins", {}).items():
+        yield (
+            f"Warning: the pin {pin} keeps a release that holds personal values ({some(held)}). "
+            f"Delete the link published/pins/{pin}, and the next build removes that release."
+        )
 
 
 def _verdict(record: Record) -> str:

@@ -10,11 +10,12 @@ from weir import idle, runs, summary, warehouse
 from weir.build import code
 from weir.build.blockers import blockers
 from weir.build.checks import Check, delivery_checks, test_checks
-from weir.build.invocation import say
-from weir.build.marts import find_marts
+from weir.build.invocation import compiled_sql, say
+from weir.build.marts import find_marts, withheld_columns
 from weir.build.provenance import code_version, provenance
 from weir.build.start import Build
 from weir.errors import WeirError
+from weir.lineage import Lineage, Personal, record_models
 from weir.publish import current_release, publish
 
 Record = dict[str, Any]
@@ -26,6 +27,7 @@ def finish(connection: Connection, build: Build, results: list[Record]) -> None:
         return
     succeeded = {result["id"] for result in results if result["status"] == "success"}
     code.record(connection, {name: new for name, new in build.changed_code.items() if name in succeeded})
+    record_models(connection, build.invocation.graph, compiled_sql(succeeded))
 
     record = _record(build)
     checks = list(test_checks(build.invocation.graph, results))
@@ -91,19 +93,34 @@ def _is_whole(build: Build, results: list[Record]) -> bool:
 
 
 def _publish(connection: Connection, build: Build) -> Record:
-    marts = find_marts(connection, build.invocation.graph)
+    personal = Personal(Lineage(connection))
     try:
-        outcome = publish(connection, build.home.published, marts, provenance(connection, build))
+        marts = find_marts(connection, build.invocation.graph, personal)
+        outcome = publish(connection, build.home.published, marts, provenance(connection, build), marks=personal.marks)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
     if build.watch and "vars" not in build.invocation.parameters:
         deadline = warehouse.value(connection, "select min(overdue_on) from audit.schedule where status = 'awaited'")
         idle.remember(build.home, build.watch, deadline)
+    withheld = withheld_columns(build.invocation.graph, personal)
+    known = _last_withheld(connection, build)
     return {
         "outcome": "published" if outcome.is_new else "unchanged",
         "release": outcome.release,
         "changed_tables": outcome.changed,
+        "removed_releases": outcome.removed,
+        "exposed_pins": outcome.exposed,
+        "withheld_columns": withheld,
+        "newly_withheld": [column for column in withheld if column not in known],
     }
+
+
+def _last_withheld(connection: Connection, build: Build) -> dict[str, str]:
+    query = "select max_by(run_id, run_number) from audit.runs where outcome in ('published', 'unchanged')"
+    try:
+        return dict(runs.read(build.home, warehouse.value(connection, query)).get("withheld_columns", {}))
+    except FileNotFoundError:
+        return {}
 
 
 def _write(connection: Connection, build: Build, record: Record, checks: list[Check]) -> None:

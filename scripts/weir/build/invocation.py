@@ -69,6 +69,13 @@ def current_invocation(selected: set[str]) -> Invocation:
     )
 
 
+def compiled_sql(ids: set[str]) -> dict[str, str]:
+    """The SQL of those of these nodes that have any. dbt compiles a node in place, just before it runs it."""
+    adapter: Any = get_adapter_by_type("duckdb")
+    nodes = adapter.get_macro_resolver().nodes
+    return {id: sql for id in ids if (sql := getattr(nodes.get(id), "compiled_code", None))}
+
+
 def say(text: str) -> None:
     """Print through dbt, so the words reach its log in the format that was asked for."""
     fire_event(Note(msg=text))

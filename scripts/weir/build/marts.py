@@ -7,38 +7,62 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.code import is_built_in_parts
 from weir.build.invocation import Graph
+from weir.errors import WeirError
+from weir.lineage import Personal, table_of
 from weir.names import identifier
 from weir.publish import Mart
 
 Node = Mapping[str, Any]
 
 
-def find_marts(connection: Connection, graph: Graph) -> list[Mart]:
-    nodes = [node for node in graph["nodes"].values() if node["config"]["meta"].get("publish")]
-    return [_mart(connection, graph, node) for node in nodes if node["resource_type"] != "test"]
+def find_marts(connection: Connection, graph: Graph, personal: Personal) -> list[Mart]:
+    """Raises WeirError if it cannot be told whether a column is personal."""
+    marts = [_mart(connection, personal, node) for node in _published(graph)]
+    personal.lineage.save()
+    return marts
 
 
-def personal_columns(graph: Graph, node: Node) -> set[str]:
-    """Those marked on the model, and those that a model above it marks, unless this one says otherwise."""
-    parents = (graph["nodes"][name] for name in node["depends_on"].get("nodes", []) if name in graph["nodes"])
-    personal = set().union(*(personal_columns(graph, parent) for parent in parents))
-    for name, column in node["columns"].items():
-        mark = (column["meta"] | column["config"]["meta"]).get("personal")
-        if mark is not None:
-            (personal.add if mark else personal.discard)(name.lower())
-    return personal
+def withheld_columns(graph: Graph, personal: Personal) -> dict[str, str]:
+    """The columns that are withheld with no mark of their own, each with the personal column that it is made from."""
+    return {
+        f"{node['alias']}.{column}": taint.source
+        for node in _published(graph)
+        for column, taint in personal.columns(table_of(node)).items()
+        if column not in personal.lineage.models[table_of(node)].marks and not column.startswith("_")
+    }
 
 
-def _mart(connection: Connection, graph: Graph, node: Node) -> Mart:
-    personal = personal_columns(graph, node)
-    columns = connection.sql(f"select * from {node['relation_name']}").columns
+def _published(graph: Graph) -> list[Node]:
+    nodes = graph["nodes"].values()
+    return [node for node in nodes if node["config"]["meta"].get("publish") and node["resource_type"] != "test"]
+
+
+def _mart(connection: Connection, personal: Personal, node: Node) -> Mart:
+    taints = personal.columns(table_of(node))
+    columns = [name for name in connection.sql(f"select * from {node['relation_name']}").columns if name[0] != "_"]
+    withheld = {name: taints[name.lower()] for name in columns if name.lower() in taints}
+    if doubts := {name: taint for name, taint in withheld.items() if taint.doubt}:
+        first = next(iter(doubts.values()))
+        raise WeirError(
+            f"Cannot tell whether {node['name']} takes personal values, such as {first.source}, "
+            f"into: {', '.join(doubts)}.\n"
+            f"The trail is lost where {first.doubt}.\n"
+            "Give each of these columns meta: {personal: true} or {personal: false} in the model's YAML, "
+            "or name the columns plainly in that SQL."
+        )
     partition_by = node["config"]["meta"].get("publish_by")
+    if taint := taints.get((partition_by or "").lower()):
+        raise WeirError(
+            f"{node['name']} is published by {partition_by}, which is made from the personal column {taint.source}. "
+            "Publish it by another date, or give the column meta: {personal: false}."
+        )
     return Mart(
         name=node["alias"],
         relation=node["relation_name"],
-        columns=[name for name in columns if name.lower() not in personal and not name.startswith("_")],
+        columns=[name for name in columns if name not in withheld],
         partition_by=partition_by,
         stamps=_stamps(connection, node) if partition_by and is_built_in_parts(node) else None,
+        personal=list(withheld),
     )
 
 

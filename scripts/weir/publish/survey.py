@@ -25,6 +25,8 @@ class Mart:
     """A date column among them."""
     stamps: Mapping[str, str] | None = None
     """By ISO date: text that changes whenever the partition may have. A date without one is always read."""
+    personal: Collection[str] = ()
+    """The columns left out as personal, which no earlier release may keep either."""
 
 
 def survey(connection: DuckDBPyConnection, mart: Mart, before: Table | None, seen: Seen) -> Table:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from weir.publish.disk import PENDING, exclusively, linked_id, sync
 from weir.publish.hashing import in_utc
 from weir.publish.manifest import Manifest, Table
 from weir.publish.memory import MEMORY, Memory, note, recall
+from weir.publish.purge import MARKS, Marks, purge
 from weir.publish.releases import current_release, find_release, next_id, prune, release_ids
 from weir.publish.survey import Mart, remember, survey
 
@@ -25,6 +26,10 @@ class Outcome:
     is_new: bool
     changed: list[str]
     """The tables that were added, altered or removed."""
+    removed: list[str] = field(default_factory=list)
+    """The earlier releases that were deleted for holding a column that is now personal."""
+    exposed: dict[str, list[str]] = field(default_factory=dict)
+    """The pins that keep such a release, with those columns."""
 
 
 def publish(
@@ -33,6 +38,7 @@ def publish(
     marts: list[Mart],
     provenance: dict[str, object],
     keep: int = 10,
+    marks: Marks | None = None,
 ) -> Outcome:
     """Show readers these marts: as a new release if any differs, else by mending the current one."""
     published = published.absolute()
@@ -47,7 +53,9 @@ def publish(
 
             if release is None or changed:
                 now = datetime.now(UTC).isoformat(timespec="seconds")
-                plan = Manifest(staging / "release", next_id(published), now, provenance, new)
+                plan = Manifest(
+                    staging / "release", next_id(published), now, provenance | ({MARKS: marks} if marks else {}), new
+                )
                 release = assemble(connection, marts, plan, release)
             elif release.damaged_files():
                 plan = replace(release, folder=staging / "release")
@@ -56,7 +64,7 @@ def publish(
             stamps = {mart.name: remember(mart, new[mart.name]) for mart in marts}
             _show(published, staging, release, replace(memory, stamps=stamps))
             prune(published, staging, keep)
-            return Outcome(release.id, is_new, changed)
+            return Outcome(release.id, is_new, changed, *purge(published, staging, marts, marks or {}))
 
 
 def rollback(published: Path, id: str | None = None) -> Outcome:

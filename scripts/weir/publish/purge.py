@@ -1,0 +1,38 @@
+"""Remove the earlier releases that hold a column which has since become personal."""
+
+from pathlib import Path
+
+from weir.publish.disk import discard, linked_id
+from weir.publish.manifest import Manifest
+from weir.publish.releases import list_releases, pins
+from weir.publish.survey import Mart
+
+Marks = dict[str, list[str]]
+"""The columns that each model marks personal."""
+MARKS = "personal"
+"""Their key in a manifest."""
+
+
+def purge(published: Path, staging: Path, marts: list[Mart], marks: Marks) -> tuple[list[str], dict[str, list[str]]]:
+    """Give the releases removed, and each pin that saved one, with the columns at fault."""
+    if not any(marks.values()) and not any(mart.personal for mart in marts):
+        return [], {}
+    removed, pinned = [], pins(published)
+    exposed: dict[str, list[str]] = {}
+    for release in list_releases(published):
+        if release.id != linked_id(published / "current") and (columns := _personal_columns(release, marts, marks)):
+            exposed |= {name: columns for name, id in pinned.items() if id == release.id}
+            if release.id not in pinned.values():
+                discard(release.folder, staging)
+                removed.append(release.id)
+    return removed, exposed
+
+
+def _personal_columns(release: Manifest, marts: list[Mart], marks: Marks) -> list[str]:
+    """A column that no mart has any longer cannot be traced, so it counts if a mark was added after its release."""
+    then = release.provenance.get(MARKS)
+    is_outdated = isinstance(then, dict) and any(set(marks.get(model, [])) - set(then[model]) for model in then)
+    personal = {f"{mart.name}.{column}".lower() for mart in marts for column in mart.personal}
+    cleared = {f"{mart.name}.{column}".lower() for mart in marts for column in mart.columns}
+    held = [f"{table.name}.{column.name}" for table in release.tables.values() for column in table.columns]
+    return [name for name in held if name.lower() in personal or (is_outdated and name.lower() not in cleared)]
