@@ -33,13 +33,13 @@ def connect(path: Path, config: dict[str, Any], read_only: bool = False) -> Conn
 
 
 @contextmanager
-def open_built(home: Home, read_only: bool = True) -> Iterator[Connection]:
+def open_built(home: Home, read_only: bool = True, needs: str = "audit.deliveries") -> Iterator[Connection]:
     """Open the warehouse for a command that needs an earlier build."""
     unbuilt = WeirError(f"Nothing has been built in {home.root} yet. Run: dbt build")
     if not home.warehouse.exists():
         raise unbuilt
     with connect(home.warehouse, {"autoinstall_known_extensions": False}, read_only) as connection:
-        if not has_table(connection, "audit.deliveries"):
+        if not has_table(connection, needs):
             raise unbuilt
         connection.execute("set TimeZone = 'UTC'")
         yield connection

@@ -47,6 +47,13 @@ class Lineage:
             }
         return self._origins[table]
 
+    def of_feed(self, feed: str, role: str) -> str | None:
+        """The table of one of a feed's three models."""
+        roles = {
+            (model.meta.get("weir_feed"), model.meta.get("weir_role")): table for table, model in self.models.items()
+        }
+        return roles.get((feed, role))
+
     def of_query(self, sql: str, columns: list[str]) -> dict[str, Origin]:
         return self._follow(sql, [column.lower() for column in columns], {})[0]
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection as Connection
 
 from weir import warehouse
+from weir.names import identifier
 
 Node = Mapping[str, Any]
 
@@ -50,6 +51,10 @@ class Model:
     """As it was last built."""
     added: dict[str, str] = field(default_factory=dict)
     """The columns that dbt adds to a snapshot, as SQL over its query."""
+
+    @property
+    def relation(self) -> str:
+        return ".".join(map(identifier, self.table.split(".", 1)))
 
 
 def record_models(connection: Connection, graph: Mapping[str, Mapping[str, Node]], built: Mapping[str, str]) -> None:

@@ -51,6 +51,11 @@ class Personal:
             pass
         return self._known[table]
 
+    def of_feed(self, feed: str) -> set[str] | None:
+        """None for a feed that the project no longer has, of which nothing can be said."""
+        staging = self.lineage.of_feed(feed, "staging")
+        return set(self.columns(staging)) if staging else None
+
     def of_query(self, sql: str, columns: list[str]) -> Taints:
         above = next((taint for table in self._named_in(sql) for taint in self.columns(table).values()), None)
         return self._tainted(self.lineage.of_query(sql, columns), above, "the query") if above else {}
