@@ -41,8 +41,22 @@ def find_project() -> Path:
     raise WeirError(f"No dbt_project.yml in {start} or above it. Go to your project, or make one: weir init DIR")
 
 
+@dataclass(frozen=True)
+class Target:
+    """The output of the dbt profile that a build would use."""
+
+    profile: str
+    name: str
+    schema: str
+    home: Home
+
+
 def find_home() -> Home:
-    """Read the warehouse's path from the project's dbt profile, without the cost of importing dbt."""
+    return find_target().home
+
+
+def find_target() -> Target:
+    """Read the project's dbt profile, without the cost of importing dbt."""
     import yaml
     from jinja2 import TemplateError
     from jinja2.sandbox import SandboxedEnvironment
@@ -59,6 +73,8 @@ def find_home() -> Home:
         name = yaml.safe_load((project / "dbt_project.yml").read_bytes())["profile"]
         profile = yaml.safe_load(file.read_bytes())[render(name)]
         target = os.environ.get("DBT_TARGET") or render(profile.get("target", "default"))
-        return Home(project / render(profile["outputs"][target]["path"]))
+        output = profile["outputs"][target]
+        home = Home(project / render(output["path"]))
+        return Target(render(name), target, render(output.get("schema", "main")), home)
     except (yaml.YAMLError, TemplateError, KeyError, TypeError) as error:
         raise WeirError(f"{file}: cannot find the warehouse's path ({error}). Check it: dbt debug") from error

@@ -12,6 +12,7 @@ from weir.errors import WeirError
 from weir.names import fold
 
 Node = Mapping[str, Any]
+Graph = Mapping[str, Mapping[str, Node]]
 Model = TypeVar("Model", bound=BaseModel)
 
 ROLES = {"screened": "screen", "deliveries": "judge", "staging": "stage"}
@@ -35,6 +36,21 @@ def load_contracts(graph: Mapping[str, Mapping[str, Node]]) -> list[Contract]:
     sources = {node["name"]: node for node in graph["sources"].values() if node["source_name"] == "raw"}
     feeds = set(models) | {name for name, source in sources.items() if "files" in source["config"]["meta"]}
     return [_load(sources[feed], models.get(feed, {}), graph) for feed in sorted(feeds)]
+
+
+def find_contract(contracts: list[Contract], feed: str) -> Contract:
+    by_feed = {contract.feed: contract for contract in contracts}
+    if feed not in by_feed:
+        advice = _choices(feed, by_feed) if by_feed else "Add one: weir add FEED PATH"
+        raise WeirError(f"This project has no feed '{feed}'. {advice}")
+    return by_feed[feed]
+
+
+def tests_of(contract: Contract, graph: Graph) -> list[Node]:
+    """The generic tests on the feed's staging model."""
+    nodes = graph["nodes"]
+    staging = next(name for name, node in nodes.items() if node["relation_name"] == contract.relations["staging"])
+    return [node for _, node in sorted(nodes.items()) if node.get("attached_node") == staging]
 
 
 def _load(source: Node, models: dict[str, Node], graph: Mapping[str, Mapping[str, Node]]) -> Contract:

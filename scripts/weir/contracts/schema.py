@@ -141,6 +141,10 @@ class Contract(Strict):
     """The SQL names of the feed's `raw`, `screened`, `deliveries` and `staging` tables."""
 
     @property
+    def has_personal_columns(self) -> bool:
+        return any(column.settings.personal for column in self.columns)
+
+    @property
     def headers(self) -> list[str]:
         """Every name that a file may give one of its columns."""
         names = [name for column in self.columns for name in (column.name, *column.settings.aliases)]

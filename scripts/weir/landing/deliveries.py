@@ -93,7 +93,7 @@ def _land(
     reader, state = _describe(settings, arrival.contract), _state(arrival)
     if last and (last.reader, last.file_state, last.refusal) == (reader, state, None):
         return
-    sha256 = _checksum(arrival.file)
+    sha256 = checksum(arrival.file)
     known = last if last and last.sha256 == sha256 else _new_delivery(connection, arrival, sha256, last, run)
     delivery = replace(known, file_state=state, refusal=None)
     try:
@@ -164,7 +164,7 @@ def _describe(settings: readers.Settings, contract: Contract) -> str:
     """The settings that decide what text a file gives. Column names only help to find its header."""
     described = {name: value for name, value in vars(settings).items() if value and name != "columns"}
     if settings.descriptor:
-        described["descriptor"] = _checksum(settings.descriptor)
+        described["descriptor"] = checksum(settings.descriptor)
     if settings.trailer and contract.settings.control:
         described["fields"] = contract.settings.control.fields
     return str(described)
@@ -174,7 +174,7 @@ def _state(arrival: Arrival) -> str:
     return " ".join(file_state(file) for file in (arrival.file, arrival.sidecar) if file)
 
 
-def _checksum(file: Path) -> str:
+def checksum(file: Path) -> str:
     """Empty for a file that cannot be opened; reading it then gives the cause."""
     try:
         with file.open("rb") as stream:

@@ -42,14 +42,14 @@ def survey(inbox: Path, contracts: list[Contract]) -> Survey:
         elif extension and name.endswith(extension):
             continue
         elif contract and (matched := match(contract.settings.files, name)):
-            sidecar = _sidecar(file, extension) if extension else None
+            sidecar = find_sidecar(file, extension) if extension else None
             found.arrivals.append(Arrival(contract, file, path, matched.batch_date, sidecar))
         else:
             found.unmatched.append(path)
     return found
 
 
-def _sidecar(file: Path, extension: str) -> Path | None:
+def find_sidecar(file: Path, extension: str) -> Path | None:
     """The control file of `a.csv` is `a.csv.ctl` or `a.ctl`."""
     candidates = (file.with_name(file.name + extension), file.with_suffix(extension))
     return next((candidate for candidate in candidates if candidate.is_file()), None)

@@ -1,0 +1,1 @@
+"""Screen one file as a build would, in a scratch warehouse. docs/check.md describes it."""

@@ -1,0 +1,29 @@
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("feed")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--rows", "with_rows", is_flag=True, help="Print the typed rows that pass, one JSON object a line.")
+@click.option("--json", "as_json", is_flag=True, help="Print the verdict and every failure as one JSON object.")
+def command(feed: str, file: Path, with_rows: bool, as_json: bool) -> None:
+    """Screen a file before delivering it. Exits with 1 if any of it would be kept out. Changes nothing."""
+    from weir.check import verdict, words
+    from weir.check.trial import tried
+    from weir.readers.values import json_text
+
+    with tried(feed, file) as trial:
+        outcome = verdict.of(trial)
+        if as_json:
+            rows = {"rows": list(verdict.rows(trial))} if with_rows else {}
+            click.echo(json_text(asdict(outcome) | {"failures": verdict.failures(trial)} | rows))
+        else:
+            for row in verdict.rows(trial) if with_rows else ():
+                click.echo(json_text(row))
+            failures = verdict.failures(trial, words.SHOWN_PER_RULE)
+            click.echo(words.describe(file, trial.contract.settings.files, outcome, failures), err=with_rows)
+    sys.exit(0 if outcome.passed else 1)
