@@ -9,7 +9,7 @@
         {%- endif %}
         when {{ unpadded if is_text else 'lower(' ~ unpadded ~ ')' }} not in (
             {% for marker in markers %}{{ weir.literal(marker if is_text else marker | lower) }}{{ ', ' if not loop.last }}{% endfor %}
-        ) then {{ unpadded }}
+        ) then {{ weir.value_function('composed', unpadded) if is_text else unpadded }}
     end
 {%- endmacro %}
 

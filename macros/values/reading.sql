@@ -24,12 +24,23 @@
 
 {# SQL for a date and time as written, before any time zone is applied. #}
 {% macro moment(text, spelling) %}
-    {% set epoch_digits = {'epoch_seconds': 6, 'epoch_milliseconds': 3} %}
-    {% if spelling.date_format in epoch_digits %}
-        {{ return(weir.value_function('epoch_moment', text, epoch_digits[spelling.date_format])) }}
-    {% elif spelling.date_format %}
-        {% set shape = weir.date_format_pattern(spelling.date_format) %}
-        {{ return(weir.value_function('formatted_moment', text, weir.literal(spelling.date_format), weir.literal(shape))) }}
+    {% set written = weir.value_function('written_moment', text, weir.literal(spelling.date_order or '')) %}
+    {% if not spelling.date_format %}
+        {{ return(written) }}
+    {% elif spelling.date_format.startswith('%Y-%d-%m') %}
+        {{ return(weir.formatted_moment(text, spelling.date_format)) }}
     {% endif %}
-    {{ return(weir.value_function('written_moment', text, weir.literal(spelling.date_order or ''))) }}
+    {# A date that a file stores as a date lands in this spelling, whatever the format of its text. #}
+    {% set is_stored = weir.fully_matches(text, '[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9:.]+(?:\\+00:00)?)?') %}
+    {{ return('(case when %s then %s else %s end)' % (is_stored, written, weir.formatted_moment(text, spelling.date_format))) }}
+{% endmacro %}
+
+
+{% macro formatted_moment(text, date_format) %}
+    {% set epoch_digits = {'epoch_seconds': 6, 'epoch_milliseconds': 3} %}
+    {% if date_format in epoch_digits %}
+        {{ return(weir.value_function('epoch_moment', text, epoch_digits[date_format])) }}
+    {% endif %}
+    {% set shape = weir.date_format_pattern(date_format) %}
+    {{ return(weir.value_function('formatted_moment', text, weir.literal(date_format), weir.literal(shape))) }}
 {% endmacro %}

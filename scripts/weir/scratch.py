@@ -54,7 +54,7 @@ class Scratch:
             with chdir(root):
                 outcome = dbtRunner(manifest).invoke([*arguments, *options])
         finally:
-            DuckDBConnectionManager.close_all_connections()
+            DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
         if outcome.exception:
             raise WeirError(f"dbt cannot read the project in {self.project}: {outcome.exception}")
         return outcome.result

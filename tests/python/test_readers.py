@@ -201,6 +201,12 @@ def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", zeros)
     assert "unpacks" in refusal(tmp_path / "f.xlsx")
     assert "unpacks" in refusal(save(tmp_path, "f.csv.gz", gzip.compress(zeros)))
+    orc.write_table(pa.table({"a": [zeros]}), tmp_path / "f.orc", compression="zstd")
+    assert "unpacks" in refusal(tmp_path / "f.orc")
+    with (tmp_path / "f.avro").open("wb") as stream:
+        schema = {"type": "record", "name": "row", "fields": [{"name": "a", "type": "bytes"}]}
+        fastavro.writer(stream, schema, [{"a": zeros}], codec="deflate")
+    assert "unpacks" in refusal(tmp_path / "f.avro")
 
 
 def test_every_format_is_documented():

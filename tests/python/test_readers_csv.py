@@ -29,6 +29,7 @@ ROWS = [["1", "Ann", "2.50"], ["2", "Bo", "3"]]
         "id,name,amount\n\n1,Ann,2.50\n,,\n  \n , ,\n,,,,\n2,Bo,3\n\n",
         "id,name,amount\n1,Ann,2.50,,\n2,Bo,3,\n",
         '"id","name","amount"\n"1","Ann","2.50"\n"2","Bo","3"\n',
+        '"id", "name", "amount"\n "1", "Ann",  "2.50"\n"2", "Bo", "3"\n',
     ],
 )
 def test_files_as_people_save_them(tmp_path, text, columns):
@@ -39,7 +40,7 @@ def test_files_as_people_save_them(tmp_path, text, columns):
 def test_names_and_values_come_as_delivered(tmp_path):
     text = "Amount\n,AMOUNT , Id,Id,\n, NULL ,007,12345678901234567891\n"
     table = load(save(tmp_path, "f.csv", text), columns=COLUMNS)
-    assert table.header == ["", "AMOUNT ", " Id", "Id", ""]
+    assert table.header == ["", "AMOUNT ", "Id", "Id", ""]
     assert table.rows == [["", " NULL ", "007", "12345678901234567891", ""]]
 
 
@@ -82,6 +83,8 @@ def test_a_first_quote_far_down_is_read(tmp_path):
     [
         ('1,"x"y,2\n2,5" nail,3\n3\n', ['1,"x"y,2', ["2", '5" nail', "3"], "3"]),
         ('1,"Ann,2\n2,Bo,3\n3,Cy",4\n', ['1,"Ann,2', "2,Bo,3", '3,Cy",4']),
+        ('1, "x, y",2\n2, "a\nb, ""c""",3\n', [["1", "x, y", "2"], ["2", 'a\nb, "c"', "3"]]),
+        ('1, "x"y,2\n2, "",3\n3,"a, ""b""",4\n', ['1, "x"y,2', ["2", "", "3"], ["3", 'a, "b"', "4"]]),
         ('1,"Ann,2\n2,Bo,3"\n', ['1,"Ann,2', '2,Bo,3"']),
         ('1,"1 High St, Flat 2\n10 Town, Kent",4\n', [["1", "1 High St, Flat 2\n10 Town, Kent", "4"]]),
     ],
@@ -96,6 +99,24 @@ def test_a_declared_trailer_is_not_a_record(tmp_path, monkeypatch, last):
     table = load(save(tmp_path, "f.csv", f"id,name,amount\nTOTAL,Ann,1\n{last}"), trailer="TOTAL")
     assert table.rows == [["TOTAL", "Ann", "1"]]
     assert table.trailer == ["2", "5.50"][: last.count(",")]
+
+
+@pytest.mark.parametrize(
+    ("last", "record"),
+    [
+        ("Total,,5.50", "Total, 5.50"),
+        (',Grand total:,"$1,005.50"', "Grand total:, $1,005.50"),
+        ("Total,Paris,5.50", ["Total", "Paris", "5.50"]),
+        ("3,Total,5.50", ["3", "Total", "5.50"]),
+    ],
+)
+def test_an_undeclared_row_of_totals_is_malformed(tmp_path, last, record):
+    table = load(save(tmp_path, "f.csv", f"id,name,amount\nTotal,,1\n{last}\n"))
+    assert table.rows == [["Total", "", "1"], record]
+
+
+def test_accents_in_a_header_match_however_they_are_stored(tmp_path):
+    assert load(save(tmp_path, "f.csv", "Cafe\u0301\n1\n"), columns=("caf\u00e9",)).header == ["Caf\u00e9"]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])

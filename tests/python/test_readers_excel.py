@@ -67,3 +67,12 @@ def test_rival_sheets_need_the_setting(tmp_path):
     assert "`sheet:` to one of may, june" in refusal(path, columns=COLUMNS)
     assert "no sheet 'july'" in refusal(path, sheet="july")
     assert load(path, sheet="june").rows == [["3", "4"]]
+
+
+def test_a_code_keeps_the_zeros_that_its_format_shows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["code"])
+    for row, (value, shown) in enumerate([(7, "000"), (1234, "000"), (21340001, "00000\\-0000"), (7, "0.00")], 2):
+        book.active.cell(row, 1, value).number_format = shown
+    book.save(tmp_path / "f.xlsx")
+    assert load(tmp_path / "f.xlsx").rows == [["007"], ["1234"], ["02134-0001"], ["7"]]

@@ -22,6 +22,8 @@
         ))
         .apply(lambda part: {
             'weekday': part.weekday,
+            'serial': case when regexp_full_match(text, '[2-5][0-9]{4}(?:[.,][0-9]+)?')
+                then 'not a date: if it is a spreadsheet''s serial number, format the cell as a date' end,
             'day': weir_state.read_day(concat_ws(' ', part.first, part.second, part.third), date_order),
             'clock': weir_state.read_time(if(part.clock = '', '0:00', part.clock)),
             'minutes_east': case
@@ -32,7 +34,7 @@
         .apply(lambda piece: weir_state.moment(
             piece.day.value::date + piece.clock.value,
             piece.minutes_east,
-            coalesce(piece.day.reason, piece.clock.reason, case
+            coalesce(piece.serial, piece.day.reason, piece.clock.reason, case
                 when not starts_with(lower(dayname(piece.day.value)), piece.weekday) then 'names the wrong day of the week'
             end)
         ))[1];

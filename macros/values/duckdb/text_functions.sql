@@ -1,5 +1,5 @@
 {% macro duckdb_text_functions() %}
-    {% set padding = '[\\s\\v\\p{Z}\\x{85}\\x{200B}\\x{FEFF}]+' %}
+    {% set padding = '[\\x00\\s\\v\\p{Z}\\x{85}\\x{200B}\\x{FEFF}]+' %}
 
     create or replace function weir_state.has_digits_at_ends(text) as
         text >= '0' and text < ':' and ascii(text[-1]) between 48 and 57;
@@ -10,6 +10,9 @@
             when text >= '!' and text < '~' and ascii(text[-1]) between 33 and 126 then text
             else regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g')
         end;
+
+    -- An é may be stored as one character or two. Both look the same, so they must be the same key.
+    create or replace function weir_state.composed(text) as nfc_normalize(text);
 
     -- Typographic spaces, signs and full-width digits become the ones on a keyboard.
     create or replace function weir_state.as_typed(text) as

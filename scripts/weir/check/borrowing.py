@@ -85,7 +85,7 @@ def _copy_history(connection: Connection, copy: Connection, path: str, file: Pat
         select * from raw._deliveries
         where delivery_id in (select delivery_id from audit.deliveries where path = ? and status = 'accepted')
     """
-    earlier = connection.execute(query, [path]).to_arrow_table()
+    earlier: Any = connection.execute(query, [path]).to_arrow_table()
     if checksum(file) not in earlier["sha256"].to_pylist():
         copy.from_arrow(earlier).insert_into("raw._deliveries")
         copy.execute("insert into raw._decisions select 1, path, sha256, 'accept', '', landed_at from raw._deliveries")

@@ -20,6 +20,8 @@ ROLES = {"screened": "screen", "deliveries": "judge", "staging": "stage"}
 
 NESTED: dict[str, type[BaseModel]] = {"schedule": Schedule, "control": Control, "older_versions": OlderVersion}
 
+TEXT_FORMATS = ("csv", "json", "jsonl", "xml")
+
 TYPES = re.compile(
     r"varchar|text|string|(tiny|small|big)?int|integer|double|boolean|date|timestamp|time"
     r"|(decimal|numeric)\( *\d+ *, *\d+ *\)",
@@ -127,6 +129,9 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         yield "latest_by chooses among rows with the same key. Add a key."
     if settings.control and {"first_key", "last_key"} & set(settings.control.fields) and not settings.key:
         yield "the control fields first_key and last_key need a key. Add one."
+    formats = [settings.date_format, *(column.settings.date_format for column in contract.columns)]
+    if settings.format not in TEXT_FORMATS and any((each or "").startswith("%Y-%d-%m") for each in formats):
+        yield f"date_format %Y-%d-%m would misread a date stored as a date. Set format to {' or '.join(TEXT_FORMATS)}."
     older_versions = [older.version for older in settings.older_versions]
     owners = {fold(name): "ignored_columns" for name in settings.ignored_columns}
     for column in contract.columns:

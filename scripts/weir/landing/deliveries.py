@@ -68,6 +68,12 @@ def read_settings(contract: Contract, project: Path) -> readers.Settings:
         encoding=feed.encoding,
         separator=feed.separator,
         decimal=feed.decimal or ".",
+        column_decimals={
+            fold(name): mark
+            for column in contract.columns
+            if (mark := column.settings.decimal) and mark != (feed.decimal or ".")
+            for name in (column.name, *column.settings.aliases)
+        },
         sheet=feed.sheet,
         records=feed.records,
         descriptor=project / feed.descriptor if feed.descriptor else None,

@@ -2,9 +2,11 @@
 
 import gzip
 import tempfile
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import IO
@@ -41,7 +43,7 @@ def read(path: Path, settings: Settings) -> Iterator[Batch]:
             for batch in map(without_empty_rows, reader.read(stream, settings)):
                 limits.check_batch(batch, records)
                 records += len(batch.malformed)
-                yield batch
+                yield replace(batch, header=[unicodedata.normalize("NFC", name) for name in batch.header])
     except UnreadableError:
         raise
     except Exception as error:

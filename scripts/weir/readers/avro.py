@@ -1,12 +1,13 @@
 """Avro container files. The columns come from the writer's schema."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import numpy as np
 
 from weir.readers import limits
-from weir.readers.base import Batch, Settings, UnreadableError
+from weir.readers.base import Batch, Marks, Settings, UnreadableError
 from weir.readers.records import Fields, batched
 from weir.readers.values import text
 
@@ -20,12 +21,22 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
         from fastavro.schema import expand_schema
     except ImportError:
         raise UnreadableError("Reading Avro needs an extra. Install `weir[avro]`.") from None
-    file = fastavro.reader(stream)
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    file = fastavro.block_reader(stream)
     schema: Any = expand_schema(file.writer_schema)
     if not _is_record(schema):
         raise UnreadableError("The Avro file is not a table of named columns. Ask for one that is.")
     columns = {".".join(path): (path, kind) for path, kind in _columns(schema, ())}
-    return batched((_fields(record, columns, settings.decimal) for record in file), columns)
+    return batched((_fields(record, columns, settings.mark) for record in _records(file, size)), columns)
+
+
+def _records(blocks: Iterable[Any], size: int) -> Iterator[Any]:
+    unpacked = 0
+    for block in blocks:
+        unpacked += block.bytes_.getbuffer().nbytes
+        limits.check_unpacked(unpacked, size)
+        yield from block
 
 
 def _is_record(schema: Any) -> bool:
@@ -44,7 +55,7 @@ def _columns(schema: Any, path: tuple[str, ...]) -> Iterator[Column]:
         yield path, schema
 
 
-def _fields(record: Any, columns: dict[str, Column], decimal: str) -> Fields:
+def _fields(record: Any, columns: dict[str, Column], mark: Marks) -> Fields:
     fields = {}
     for name, (path, kind) in columns.items():
         value = record
@@ -52,5 +63,5 @@ def _fields(record: Any, columns: dict[str, Column], decimal: str) -> Fields:
             value = value and value[key]
         if kind == "float" and value is not None:
             value = float(str(np.float32(value)))  # The shortest digits that give the same 32 bits.
-        fields[name] = text(value, decimal)
+        fields[name] = text(value, mark(name))
     return fields

@@ -1,11 +1,16 @@
 """What every reader takes and gives."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
 
 from weir.errors import WeirError
+from weir.names import fold
+
+Marks = Callable[[str], str]
+"""The decimal mark for a column's name."""
 
 
 class UnreadableError(WeirError):
@@ -23,6 +28,8 @@ class Settings:
     """None finds the separator by the column names."""
     decimal: str = "."
     """The mark written in numbers that the file stores as numbers, so they read like its text."""
+    column_decimals: dict[str, str] = field(default_factory=dict)
+    """The same for the columns that have another mark, by folded name."""
     sheet: str | None = None
     records: str | None = None
     """The dotted path to the records, in JSON and XML."""
@@ -32,6 +39,9 @@ class Settings:
     """The first field of a last record that holds control totals."""
     columns: tuple[str, ...] = ()
     """Every name that the contract knows. Empty when there is no contract yet."""
+
+    def mark(self, name: str) -> str:
+        return self.column_decimals.get(fold(name), self.decimal) if self.column_decimals else self.decimal
 
 
 @dataclass(frozen=True)

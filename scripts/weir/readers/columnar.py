@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from weir.readers import limits
-from weir.readers.base import Batch
+from weir.readers.base import Batch, Marks
 from weir.readers.values import text
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 
 
-def as_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch], decimal: str) -> Iterator[Batch]:
+def as_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch], mark: Marks) -> Iterator[Batch]:
     for field in schema:
         _check_nesting(field.type, 1)
     remaining = iter(batches)
@@ -24,7 +24,7 @@ def as_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch], decimal: str) 
         first = pa.record_batch([pa.nulls(0, field.type) for field in schema], names=schema.names)
     for batch in chain([first], remaining):
         leaves = list(_leaves(batch.schema.names, batch.columns))
-        columns = [_text(column, decimal) for _, column in leaves]
+        columns = [_text(column, mark(name)) for name, column in leaves]
         yield Batch([name for name, _ in leaves], columns, pa.nulls(len(batch), pa.string()))
 
 

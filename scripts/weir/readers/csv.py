@@ -34,7 +34,8 @@ def _whole_records(top: str, pieces: Iterator[str], layout: Layout) -> Iterator[
     """Cut the text below the header between records."""
     quoting = Quoting(layout.separator, len(layout.header))
     names = top[layout.start : layout.end] + "\n"
-    if quoting.check(names).text != names:
+    checked = quoting.check(names)
+    if checked.strays or checked.end < len(names):
         raise _unclosed(1 + count_lines(top[: layout.start]))
     line = 1 + count_lines(top[: layout.end])
     text = top[layout.end :]

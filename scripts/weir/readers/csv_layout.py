@@ -61,7 +61,7 @@ def find(text: str, settings: Settings) -> Layout:
 
 def _best(lines: io.StringIO, separator: str, columns: tuple[str, ...], searched: int) -> Layout | None:
     rows, offsets = [], [lines.tell()]
-    for row in islice(csv.reader(lines, delimiter=separator), searched):
+    for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "), searched):
         rows.append(row)
         offsets.append(lines.tell())
     index = header.find(rows, columns)

@@ -22,29 +22,36 @@ class Checked:
     """How much of the input this covers. The rest opens with a record whose quote is not closed."""
 
 
+def _has(text: str, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(pa.scalar(text, pa.string()), pattern).as_py())
+
+
 class Quoting:
-    """The grammar of RFC 4180, and a quote inside an unquoted field (`5" nail`) as a plain character."""
+    """The grammar of RFC 4180, with spaces allowed around a quoted field, and `5" nail` as plain text."""
 
     def __init__(self, separator: str, width: int) -> None:
         self._width = width
         self._stand_in = STAND_IN + separator * width + "!"  # One field too many, and that one filled.
         sep = rf"\x{ord(separator):02x}"
-        bare = rf'[^"{sep}\r\n][^{sep}\r\n]*'
-        one_line = r'"[^"\r\n]*(?:""[^"\r\n]*)*"'
         padding = "" if separator == " " else " *"
-        field = rf"(?:{one_line}{padding}|{bare}|)"
-        spanning = rf'(?:"[^"]*+(?:""[^"]*+)*+"{padding}|{bare}|)'
+        bare = rf'{padding}[^" {sep}\r\n][^{sep}\r\n]*|{padding}'
+        one_line = r'"[^"\r\n]*(?:""[^"\r\n]*)*"'
+        quoted = r'"[^"]*+(?:""[^"]*+)*+"'
+        field = rf"(?:{padding}{one_line}{padding}|{bare})"
+        spanning = rf"(?:{padding}{quoted}{padding}|{bare})"
+        self._opens_late = rf'(?:\A|[{sep}\r\n]) +"'
+        self._padded = re.compile(rf"(?<![^{sep}\r\n]){padding}({quoted})")
         self._all_simple = rf"\A(?:{field}[{sep}\r\n])*\z"
         self._simple_lines = re.compile(rf'(?:[^"\r\n]*+[\r\n]|{field}(?:{sep}{field})*+[\r\n])*+')
         self._record = re.compile(rf"{spanning}(?:{sep}{spanning})*+(?=[\r\n])")
-        self._left_open = re.compile(rf'(?:{field}{sep})*+"(?:[^"\r\n]|"")*+[\r\n]')
+        self._left_open = re.compile(rf'(?:{field}{sep})*+{padding}"(?:[^"\r\n]|"")*+[\r\n]')
         self._quoted = re.compile(rf"(?<![^{sep}]){one_line}(?![^{sep}])")
         self._boundary = re.compile(rf"{sep}(?! )")
 
     def check(self, text: str) -> Checked:
         """Check text that starts at a record and ends with a line end."""
-        if '"' not in text or pc.match_substring_regex(pa.scalar(text, pa.string()), self._all_simple).as_py():
-            return Checked(text, [], len(text))
+        if '"' not in text or _has(text, self._all_simple):
+            return Checked(self._unpadded(text), [], len(text))
         parts: list[str] = []
         strays: list[str] = []
         end = 0
@@ -63,7 +70,11 @@ class Quoting:
                 strays += lines
                 parts.append("\n".join([self._stand_in] * len(lines)))
             end = found.end()
-        return Checked("".join(parts), strays, end)
+        return Checked(self._unpadded("".join(parts)), strays, end)
+
+    def _unpadded(self, text: str) -> str:
+        """To Arrow, a quote that follows a space is part of the value."""
+        return self._padded.sub(r"\1", text) if ' "' in text and _has(text, self._opens_late) else text
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether the lines of one record look like whole rows that two stray quotes have joined.

@@ -11,11 +11,12 @@ from weir.readers.excel_cells import Workbook
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
-    workbook = Workbook(stream, settings.decimal)
+    workbook = Workbook(stream)
     sheet, start = _find_table(workbook, settings)
-    rows = islice(workbook.rows(sheet), start, None)
+    names = next(islice(workbook.rows(sheet), start, None))
+    rows = islice(workbook.rows(sheet, [settings.mark(name) for name in names]), start + 1, None)
     # A sheet has no malformed records to split.
-    return with_trailer(_batches(next(rows), rows), settings.trailer, split=list)
+    return with_trailer(_batches(names, rows), settings.trailer, split=list)
 
 
 def _find_table(workbook: Workbook, settings: Settings) -> tuple[str, int]:

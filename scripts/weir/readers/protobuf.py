@@ -9,14 +9,14 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from weir.readers import limits
-from weir.readers.base import Batch, Settings, UnreadableError
+from weir.readers.base import Batch, Marks, Settings, UnreadableError
 from weir.readers.records import Record, batched, flatten
 from weir.readers.values import json_text
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     kind = _message_class(settings)
-    records = (_record(kind, data, settings.decimal) for data in _messages(stream))
+    records = (_record(kind, data, settings.mark) for data in _messages(stream))
     return batched(records, _names(kind.DESCRIPTOR, ()))
 
 
@@ -53,9 +53,9 @@ def _messages(stream: IO[bytes]) -> Iterator[bytes]:
         yield data
 
 
-def _record(kind: type[Message], data: bytes, decimal: str) -> Record:
+def _record(kind: type[Message], data: bytes, mark: Marks) -> Record:
     try:
-        return flatten(_members(kind.FromString(data), 1), decimal)
+        return flatten(_members(kind.FromString(data), 1), mark)
     except DecodeError:
         return "\\x" + data.hex()
 

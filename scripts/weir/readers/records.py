@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from weir.readers import header, limits
-from weir.readers.base import Batch, UnreadableError
+from weir.readers.base import Batch, Marks, UnreadableError
 from weir.readers.values import text
 
 Fields = dict[str, str | None]
@@ -21,21 +21,21 @@ class RepeatedNameError(ValueError):
     """A record gives one name two values."""
 
 
-def flatten(record: dict[str, Any], decimal: str) -> Fields:
+def flatten(record: dict[str, Any], mark: Marks) -> Fields:
     fields: Fields = {}
-    _flatten(record, "", decimal, fields)
+    _flatten(record, "", mark, fields)
     return fields
 
 
-def _flatten(record: dict[str, Any], prefix: str, decimal: str, fields: Fields) -> None:
+def _flatten(record: dict[str, Any], prefix: str, mark: Marks, fields: Fields) -> None:
     for key, value in record.items():
         name = prefix[:-1] if prefix and key == OWN_TEXT else prefix + key
         if isinstance(value, dict):
             if value:
-                _flatten(value, name + ".", decimal, fields)
+                _flatten(value, name + ".", mark, fields)
                 continue
             value = None
-        spelled = text(value, decimal)
+        spelled = text(value, mark(name))
         if fields.setdefault(name, spelled) != spelled:
             raise RepeatedNameError
 
