@@ -46,7 +46,7 @@ def describe_missing(missing: Record) -> str:
 
 def of_run(record: Record) -> str:
     """Describe a run from its audit record."""
-    sections = [_counts(record.get("feeds", [])), "\n".join(_warnings(record)), _verdict(record)]
+    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _verdict(record)]
     return "\n" + printable("\n\n".join(section for section in sections if section)) + "\n"
 
 
@@ -55,7 +55,7 @@ def table(rows: Sequence[Record]) -> str:
     if not rows:
         return ""
     is_number = [any(hasattr(row[name], "real") for row in rows) for name in rows[0]]
-    cells = [[_cell(value) for value in row.values()] for row in rows]
+    cells = [[cell(value) for value in row.values()] for row in rows]
     align = ["right" if number else "left" for number in is_number]
     return tabulate(cells, headers=list(rows[0]), disable_numparse=True, colalign=align)
 
@@ -69,7 +69,7 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if value is None:
         return ""
     return f"{value:,}" if hasattr(value, "real") and not isinstance(value, bool) else printable(str(value))
@@ -80,7 +80,7 @@ def _counts(feeds: Sequence[Record]) -> str:
     return table([{name: count for name, count in feed.items() if name not in hidden} for feed in feeds])
 
 
-def _warnings(record: Record) -> Iterator[str]:
+def warnings(record: Record) -> Iterator[str]:
     files = record.get("files", [])
     if warned := [check["check_name"] for check in record["checks"] if check["status"] == "warn"]:
         arrivals = {f"{feed}_files_arrive" for feed in record.get("missing_deliveries", {})}

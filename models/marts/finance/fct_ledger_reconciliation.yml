@@ -1,6 +1,9 @@
 models:
   - name: fct_ledger_reconciliation
     description: One row per month, ledger account and currency that the ledger or the warehouse has.
+    config:
+      meta:
+        report: {title: Ledger, flag: status = 'unreconciled'}
     columns:
       - name: month
         data_type: date

@@ -9,6 +9,8 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir import summary, warehouse
 from weir.build.start import Build
+from weir.explain.masking import masked
+from weir.lineage import Lineage, Personal
 
 SHOWN_ROWS = 10
 
@@ -56,5 +58,7 @@ def _node(connection: Connection, build: Build, result: dict[str, Any]) -> str:
         lines += textwrap.wrap(node["description"], 100)
     if node["config"]["meta"].get("show_rows"):
         query = f"select * from ({result['query']}\n) order by all limit {SHOWN_ROWS}"
-        lines.append(summary.table(warehouse.records(connection, query)))
+        rows = warehouse.records(connection, query)
+        personal = Personal(Lineage(connection)).of_query(result["query"], list(rows[0]) if rows else [])
+        lines.append(summary.table(masked(rows, personal)))
     return "\n".join(lines)

@@ -1,0 +1,25 @@
+"""`weir report`"""
+
+from pathlib import Path
+
+import click
+
+from weir.project import find_home
+
+
+@click.command()
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write. The default is report.html in WEIR_HOME.",
+)
+def command(output: Path | None) -> None:
+    """Write one HTML page on the last build, green or failed: the verdict, what to do, and the evidence."""
+    from weir.files import write_atomically
+    from weir.report.page import render
+
+    home = find_home()
+    file = output or home.root / "report.html"
+    write_atomically(file, render(home))
+    click.echo(f"Wrote {file}")
