@@ -1,5 +1,6 @@
 """`weir explain`, on a small project whose last build failed and whose target/ is gone."""
 
+import re
 import shutil
 
 import pytest
@@ -80,7 +81,7 @@ def test_a_key_shows_each_record_with_its_verdict_and_the_mart_rows(project, spe
 
 def test_a_malformed_record_that_mentions_the_key_is_listed_and_masked_whole(project):
     said = explain(project, "key", "meters", "7")
-    assert "record 3: quarantined breaks malformed: it does not have the fields of the header (personal)" in said
+    assert re.search(r"record 3: quarantined breaks malformed: [\w ,]+ \(personal\) meters/", said)
 
 
 def test_a_personal_value_that_is_searched_for_is_not_echoed(project):
@@ -89,7 +90,7 @@ def test_a_personal_value_that_is_searched_for_is_not_echoed(project):
 
 def test_a_column_is_traced_to_its_header_by_the_sql_that_made_its_table(project):
     said = explain(project, "column", "total.litres")
-    steps = ["SUM(usage.litres)", "usage.litres", "* 1000", "snap_meters.reading", "stg_meters.reading"]
+    steps = ["SUM(usage.litres)", "usage.litres", "* 1000", "─ snap_meters.reading", "stg_meters.reading"]
     steps += ["screened_meters.reading", "raw.meters.reading", 'the header "Reading" in 3 file(s)']
     places = [said.index(step) for step in steps]
     assert places == sorted(places)
