@@ -56,7 +56,8 @@ class Browser:
     def read(self):
         while b"\0" not in self.unread:
             assert select.select([self.process.stdout], [], [], 120)[0], "Chromium does not answer"
-            assert (chunk := self.process.stdout.read(1 << 16)), "Chromium has stopped"
+            chunk = self.process.stdout.read(1 << 16)
+            assert chunk, "Chromium has stopped"
             self.unread += chunk
         message, _, self.unread = self.unread.partition(b"\0")
         return json.loads(message)

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+
 from harness import Project, rule
 
 pytestmark = pytest.mark.xdist_group("test_explain")
