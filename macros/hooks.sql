@@ -26,7 +26,8 @@
                 'query': result.node.compiled_code if result.failures else none,
             }) %}
         {% endfor %}
-        {% if 'operation' not in results | map(attribute='node.resource_type') | map('string') and not flags.EMPTY %}
+        {#- After a failed start there are no results, and a contract may be too broken to audit by. -#}
+        {% if results and not flags.EMPTY %}
             {% do weir.write_audit() %}
         {% endif %}
         {% set finished = weir.call_plugin('weir_finish', {'results': outcomes}) %}
