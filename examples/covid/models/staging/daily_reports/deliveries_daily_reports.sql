@@ -1,0 +1,1 @@
+{{ weir.judge('daily_reports') }}

@@ -1,0 +1,1 @@
+{{ weir.screen('daily_reports') }}

@@ -1,0 +1,1 @@
+{{ weir.stage('daily_reports') }}

@@ -1,0 +1,2 @@
+-- For each accepted file, received = accepted + quarantined + replaced.
+{{ weir.unaccounted_deliveries(['daily_reports']) }}
