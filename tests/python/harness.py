@@ -140,6 +140,7 @@ class Project:
 
     def start(self, program, *arguments, log=os.devnull):
         environment = {**os.environ, "WEIR_HOME": "data", "DO_NOT_TRACK": "1", "DBT_USE_COLORS": "false"}
+        environment["XDG_CACHE_HOME"] = str(self.root.parent / "cache")
         job = (program, [str(a) for a in arguments], self.root, environment | self.environment, log)
         process = PROCESSES.Process(target=_main, args=job)
         process.start()
