@@ -75,6 +75,18 @@ def _load(source: Node, models: dict[str, Node], graph: Mapping[str, Mapping[str
     return contract
 
 
+def checked_contract(feed: str, file: str, meta: Node, columns: list[Node]) -> Contract:
+    """The same checks for a contract that is in no project, and so has no relations."""
+    try:
+        settings, described = _validate(Feed, meta, "its settings"), [_column(column) for column in columns]
+        contract = Contract(feed=feed, file=file, settings=settings, columns=described, relations={})
+        if mistake := next(_mistakes(contract), None):
+            raise WeirError(mistake)
+    except WeirError as error:
+        raise WeirError(f"Contract '{feed}' in {file}: {error}") from None
+    return contract
+
+
 def _column(column: Node) -> Column:
     name, data_type = column["name"], column["data_type"] or ""
     if not re.fullmatch(r"[^\W\d_]\w*", name):

@@ -36,8 +36,6 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
     for source in sources:
         headers |= {fold(header): header for header in source.headers if fold(header) not in headers}
     in_every_file = set.intersection(*(set(map(fold, source.headers)) for source in sources if source.headers))
-    query = "select keyword_name from duckdb_keywords() where keyword_category in ('reserved', 'type_function')"
-    keywords = {keyword for (keyword,) in connection.execute(query).fetchall()}
 
     columns = []
     names = naming.column_names(list(headers.values())).items()
@@ -51,7 +49,7 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
             choices=reading.choices,
             remark=reading.remark,
             empty_rows=values.count("text is null" if reading.data_type == "varchar" else "bare is null"),
-            is_keyword=name in keywords,
+            is_keyword=name in naming.keywords(),
             looks_personal=rules.looks_personal(values, name),
         )
         if fold(name) != fold(header):

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from functools import cache
 from itertools import count
+
+import duckdb
 
 from weir.names import fold
 
@@ -20,6 +23,13 @@ PERSONAL = re.compile(
     r"_?name$|(^|_)(e_?mail|phone|telephone|mobile|address|street|birth|birthday|birthdate|dob|ssn|passport|iban|ip"
     r"|password|salary|card_number|national_id|tax_id)(_|$)"
 )
+
+
+@cache
+def keywords() -> frozenset[str]:
+    """The names that SQL takes for a column only in quotes."""
+    query = "select keyword_name from duckdb_keywords() where keyword_category in ('reserved', 'type_function')"
+    return frozenset(keyword for (keyword,) in duckdb.execute(query).fetchall())
 
 
 def snake_case(header: str) -> str:

@@ -15,6 +15,8 @@ from weir.errors import WeirError
 Files = Mapping[Path, str | Path]
 """The text of each new file, or the file that it is a copy of."""
 
+BRACE = "{{ '{' }}"
+
 
 def render(template: str, **values: object) -> str:
     """Templates use << value >> and <% statement %>, which leaves the braces to dbt."""
@@ -35,13 +37,18 @@ def render(template: str, **values: object) -> str:
     return environment.get_template(f"{template}.jinja").render(values)
 
 
+def as_text(text: str) -> str:
+    """Jinja that gives the text back."""
+    return re.sub(r"\{(?=[{%#])", BRACE, text)
+
+
 def as_yaml(value: object) -> str:
     """One line of YAML from which dbt gets the value back, although it renders strings as Jinja."""
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
     style = None
     if isinstance(value, str):
-        value = re.sub(r"\{(?=[{%#])", "{{ '{' }}", value)
+        value = as_text(value)
         style = None if re.fullmatch(r"\w[\w ./-]*", value) else '"'
     return yaml.safe_dump([value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**30)[1:-2]
 
