@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 export DO_NOT_TRACK := 1
 
-.PHONY: build test lint docs clean
+.PHONY: build test lint docs bench clean
 
 build: $(INSTALLED)
 	$(BIN)/dbt build
@@ -21,6 +21,10 @@ lint: $(INSTALLED)
 docs: build
 	$(BIN)/dbt docs generate --static
 
+# make bench BENCH="staging --scale 0.1" runs a part of it.
+bench: $(INSTALLED) .venv-bench/.installed
+	$(BIN)/python -m benchmarks $(BENCH)
+
 # Removes all that a build makes from the sample, and keeps its inbox.
 clean:
 	rm -rf target logs sample/warehouse.duckdb* sample/published sample/audit sample/.last_green_build.json
@@ -28,4 +32,9 @@ clean:
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv-bench/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --requirement $<
 	touch $@

@@ -52,13 +52,13 @@ LINES = """
 def write_dimensions(inbox: Path) -> None:
     for feed, query in DIMENSIONS.items():
         (inbox / feed).mkdir(parents=True, exist_ok=True)
-        versions = duckdb.sql(f"select *, timestamp '2023-01-01' as updated_at from ({query})")
-        versions.write_csv(str(inbox / feed / f"{feed}_{FIRST_DAY}.csv"))
+        versions = f"select *, timestamp '2023-01-01' as updated_at from ({query})"
+        duckdb.execute(f"copy ({versions}) to $file", {"file": str(inbox / feed / f"{feed}_{FIRST_DAY}.csv")})
 
 
-def write_day(inbox: Path, day_number: int, rows: int, seed: int = 1) -> Path:
+def write_day(inbox: Path, day_number: int, rows: int, seed: int = 1, first_day: date = FIRST_DAY) -> Path:
     """Days of up to 3M rows have ids of their own."""
-    day, first_id = FIRST_DAY + timedelta(days=day_number), day_number * 3_000_000
+    day, first_id = first_day + timedelta(days=day_number), day_number * 3_000_000
     file = inbox / "transactions" / f"transactions_{day}.csv"
     file.parent.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng([seed, day_number])

@@ -1,0 +1,1 @@
+"""Measure weir against its speed targets. Run: python -m benchmarks --help"""

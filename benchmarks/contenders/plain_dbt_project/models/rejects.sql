@@ -1,0 +1,2 @@
+select * from {{ ref('checked') }}
+where reasons is not null
