@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -29,23 +30,46 @@ def create(connection: Connection, table: str) -> None:
 
 def append(connection: Connection, table: str, delivery_id: int, batches: Iterable[Batch]) -> Contents:
     contents = Contents()
-    present = connection.table(table).columns
-    known = {fold(name): name for name in present if name not in OWN_COLUMNS}
-    for batch in batches:
-        first, size = contents.records + 1, len(batch.malformed)
-        columns = {"_record_number": np.arange(first, first + size), "_malformed": batch.malformed}
-        for header, values in _named(batch):
+    known = {fold(name): name for name in connection.table(table).columns if name not in OWN_COLUMNS}
+    numbered = (_numbered(batch, contents) for batch in batches)
+    for headers, run in groupby(numbered, key=lambda batch: batch.schema.names[2:]):
+        for header in headers:
             if fold(header) not in known:
                 known[fold(header)] = header + "_" if header.lower() in OWN_COLUMNS else header
                 connection.execute(f"alter table {table} add column {identifier(known[fold(header)])} varchar")
-            columns[known[fold(header)]] = values
-            contents.headers[header] = None
-        connection.register("batch", pa.table(columns))
-        connection.execute(f"insert into {table} by name select {delivery_id} as _delivery_id, * from batch")
-        connection.unregister("batch")
-        contents.records += size
-        contents.trailer = batch.trailer
+        contents.headers |= dict.fromkeys(headers)
+        _insert(connection, table, delivery_id, [known[fold(header)] for header in headers], run)
     return contents
+
+
+def _numbered(batch: Batch, contents: Contents) -> pa.RecordBatch:
+    first, named = contents.records + 1, dict(_named(batch))
+    contents.records += len(batch.malformed)
+    contents.trailer = batch.trailer
+    numbers = pa.array(np.arange(first, contents.records + 1))
+    return pa.record_batch([numbers, batch.malformed, *named.values()], names=["", "", *named])
+
+
+def _insert(
+    connection: Connection, table: str, delivery_id: int, columns: list[str], batches: Iterator[pa.RecordBatch]
+) -> None:
+    """Stream the batches through one statement, so that DuckDB compresses some while others are read."""
+    names = ["_record_number", "_malformed", *columns]
+    schema = pa.schema(zip(names, [pa.int64(), *[pa.string()] * (len(names) - 1)], strict=True))
+    errors = []
+
+    def renamed() -> Iterator[pa.RecordBatch]:
+        # An error that passed through DuckDB would lose its type.
+        try:
+            yield from (batch.rename_columns(names) for batch in batches)
+        except Exception as error:
+            errors.append(error)
+
+    connection.register("batches", pa.RecordBatchReader.from_batches(schema, renamed()).__arrow_c_stream__())
+    connection.execute(f"insert into {table} by name select {delivery_id} as _delivery_id, * from batches")
+    connection.unregister("batches")
+    if errors:
+        raise errors[0]
 
 
 def _named(batch: Batch) -> Iterator[tuple[str, pa.Array]]:
