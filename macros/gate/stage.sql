@@ -14,7 +14,7 @@
 
 {% macro staging_query(contract) %}
 {%- set key = weir.key_columns(contract) %}
-with valid as (
+with valid as {{ weir.not_materialized() }} (
     {{ weir.valid_rows(contract) | trim | indent }}
 ),
 
@@ -23,11 +23,8 @@ chosen as (
     select * from valid where _delivery_id in {{ weir.pending_parts() }}
 )
 {%- else -%}
-ranked as (
-    select
-        *,
-        row_number() over (partition by {{ key }} order by {{ weir.latest_first(contract) }}) as _rank
-    from valid
+candidates as {{ weir.not_materialized() if not is_incremental() }} (
+    select * from valid
     {%- if is_incremental() %}
     -- Choose again for each key that a delivery brings, and for each whose row is being withdrawn.
     where ({{ key }}) in (
@@ -40,8 +37,24 @@ ranked as (
     {%- endif %}
 ),
 
+-- Few keys come twice. Ranking only those spares the rest a sort, and keeps them in file order.
+contested as (
+    select
+        _delivery_id,
+        _record_number,
+        row_number() over (partition by {{ key }} order by {{ weir.latest_first(contract) }}) as _rank
+    from candidates
+    where ({{ key }}) in (select {{ key }} from candidates group by {{ key }} having count(*) > 1)
+),
+
 chosen as (
-    select * from ranked where _rank = 1
+    select * from candidates
+    where not exists (
+        select 1 from contested
+        where contested._rank > 1
+            and contested._delivery_id = candidates._delivery_id
+            and contested._record_number = candidates._record_number
+    )
 )
 {%- endif %}
 

@@ -17,11 +17,13 @@
 
 {#- True of the rows that such a model has to select. -#}
 {% macro is_pending(column) -%}
-    {%- if is_incremental() -%}
-        ({{ column }} in {{ weir.pending_parts() }} or {{ column }} is null)
-    {%- else -%}
-        true
-    {%- endif -%}
+    {{ weir.falls_on(column, weir.pending_parts()) if is_incremental() else 'true' }}
+{%- endmacro %}
+
+
+{#- Rows with no date belong to no part, so every build handles them. -#}
+{% macro falls_on(column, dates) -%}
+    ({{ column }} in {{ dates }} or {{ column }} is null)
 {%- endmacro %}
 
 

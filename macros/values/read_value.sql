@@ -10,10 +10,12 @@
         when lower({{ text }}) in ('false', 'f', 'no', 'n', '0', 'off') then false
     end
     {%- elif canonical -%}
+    {#- The lenient reading is slow, so it is spared canonical text, and ASCII text that has no digit. -#}
     {%- set has_comma = spelling.decimal == ',' and family in ['integer', 'decimal', 'float'] -%}
     {%- set castable = "replace(" ~ text ~ ", ',', '.')" if has_comma else text -%}
     case
         when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(castable, data_type) }}
+        when {{ weir.fully_matches(text, '[ -/:-~]*') }} then null
         else try_cast({{ weir.reading(text, data_type, spelling) }}.value as {{ data_type }})
     end
     {%- else -%}

@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 REPOSITORY = Path(__file__).parents[2]
+NARROW_TESTS = "{% macro default__get_where_subquery(r) %}{{ return(weir.rows_to_test(r)) }}{% endmacro %}"
 
 # Children are forked from a server that has already imported dbt, which saves seconds a command.
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -86,6 +87,7 @@ class Project:
         hooks = {key: retail[key] for key in ("flags", "on-run-start", "on-run-end")}
         project.write("dbt_project.yml", {"name": "trial", "profile": "weir", **hooks})
         shutil.copy(REPOSITORY / "profiles.yml", project.root)
+        project.write("macros/overrides.sql", NARROW_TESTS)
         return project
 
     @classmethod

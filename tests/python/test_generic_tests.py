@@ -27,3 +27,27 @@ def test_each_rule_fails_as_a_test_once_the_gate_is_bypassed(tmp_path):
     project.dbt("test", expect=1)
     results = json.loads((project.root / "target/run_results.json").read_text())["results"]
     assert [result["failures"] for result in results if result["unique_id"].startswith("test.")] == [1] * 8
+
+
+def test_a_build_tests_new_rows_until_they_pass_and_dbt_test_reads_all(tmp_path):
+    project = Project.empty(tmp_path)
+    project.add_feed("a", {"id": ("integer", "unique", "not_null"), "day": "date"}, event_time="day")
+    fact = "{{ weir.incremental_by_date('day', rows='stg_a') }} select nullif(id, 3) as id, day from {{ ref('stg_a') }}"
+    project.write("models/fact.sql", fact + " where {{ weir.is_pending('day') }}")
+    project.write(
+        "models/fact.yml", {"models": [{"name": "fact", "columns": [{"name": "id", "data_tests": ["not_null"]}]}]}
+    )
+    project.deliver("a/2024-01-01.csv", "id,day\n1,2024-01-01\n2,2024-01-01\n")
+    project.build()
+
+    project.deliver("a/2024-01-02.csv", "id,day\n1,2024-01-02\n")
+    assert "Failure in test unique_stg_a_id" in project.build(expect=1).output
+    project.deliver("a/2024-01-02.csv", "id,day\n3,2024-01-02\n")
+    for _ in range(2):
+        assert "Failure in test not_null_fact_id" in project.build(expect=1).output
+
+    project.deliver("a/2024-01-02.csv", "id,day\n4,2024-01-02\n")
+    with project.connect() as connection:
+        connection.execute("update fact set id = null where id = 2")
+    project.build()
+    assert "Failure in test not_null_fact_id" in project.dbt("test", expect=1).output

@@ -21,28 +21,37 @@ def digest(value: object) -> str:
 
 def contract_hash(contract: Contract, graph: Graph) -> str:
     """Covers all that can change a verdict, and not the descriptions, owners or schedule."""
-    tests = [
-        [test["test_metadata"], test["config"]["severity"], test["config"]["where"]]
-        for _, test in sorted(graph["nodes"].items())
-        if (staging := graph["nodes"].get(test.get("attached_node") or ""))
-        and staging["relation_name"] == contract.relations["staging"]
-    ]
+    [staging] = (
+        name for name, node in graph["nodes"].items() if node["relation_name"] == contract.relations["staging"]
+    )
     settings = contract.settings.model_dump(exclude={"owner", "contacts", "schedule"})
-    return digest([settings, [column.model_dump() for column in contract.columns], tests])
+    return digest([settings, [column.model_dump() for column in contract.columns], _tests(graph, staging)])
 
 
 def own_code(invocation: Invocation, contracts: list[Contract]) -> dict[str, str]:
-    """For each model, seed and snapshot, a hash of its text, its settings and all that any of them may call."""
-    shared = digest([invocation.macros, invocation.variables, invocation.environment])
-    hashes = {contract.feed: contract_hash(contract, invocation.graph) for contract in contracts}
+    """For each model, seed and snapshot, a hash of its text, its settings and all that any of them may call.
 
-    def describe(node: Mapping[str, Any]) -> object:
-        columns = {name: [column["data_type"], column["constraints"]] for name, column in node["columns"].items()}
+    Its tests count too: a build tests only new rows, and an edited test has to see them all.
+    """
+    graph, shared = invocation.graph, digest([invocation.macros, invocation.variables, invocation.environment])
+    hashes = {contract.feed: contract_hash(contract, graph) for contract in contracts}
+
+    def describe(name: str, node: Mapping[str, Any]) -> object:
+        columns = [[column["name"], column["data_type"], column["constraints"]] for column in node["columns"].values()]
         contract = hashes.get(node["config"]["meta"].get("weir_feed"))
-        return [shared, contract, node["checksum"], node["config"], node["alias"], columns]
+        return [shared, contract, node["checksum"], node["config"], node["alias"], columns, _tests(graph, name)]
 
-    nodes = invocation.graph["nodes"]
-    return {name: digest(describe(node)) for name, node in nodes.items() if node["resource_type"] in BUILT}
+    return {
+        name: digest(describe(name, node)) for name, node in graph["nodes"].items() if node["resource_type"] in BUILT
+    }
+
+
+def _tests(graph: Graph, model: str) -> list[object]:
+    tests = sorted(name for name, node in graph["nodes"].items() if node.get("attached_node") == model)
+    settings = ("severity", "where", "error_if", "warn_if")
+    return [
+        [graph["nodes"][name]["test_metadata"], *map(graph["nodes"][name]["config"].get, settings)] for name in tests
+    ]
 
 
 def plan(connection: Connection, invocation: Invocation, own: dict[str, str]) -> dict[str, str]:

@@ -27,7 +27,7 @@ def create_project(folder: Path, retail: bool) -> None:
         settings = render("project/dbt_project.yml", name=name, hooks=hooks)
     files[folder / "dbt_project.yml"] = settings
     files[folder / "profiles.yml"] = _retail_text("profiles.yml").replace("'sample'", f"'{HOME}'")
-    files[folder / "macros/generate_schema_name.sql"] = render("project/generate_schema_name.sql")
+    files[folder / "macros/overrides.sql"] = render("project/overrides.sql")
     # A folder made by git or a code host may have these two already.
     for file, template in ((".gitignore", "gitignore"), ("README.md", "README.md")):
         if not (folder / file).exists():

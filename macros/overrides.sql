@@ -1,0 +1,12 @@
+{#- dbt looks for these two in the root project only, so a project that installs weir has its own copies. -#}
+
+{#- Schemas go by their plain names (staging, marts), not dbt's main_staging and main_marts. -#}
+{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ custom_schema_name or target.schema }}
+{%- endmacro %}
+
+
+{#- In a build, row tests skip the rows that passed in an earlier one. -#}
+{% macro default__get_where_subquery(relation) -%}
+    {{ return(weir.rows_to_test(relation)) }}
+{%- endmacro %}
