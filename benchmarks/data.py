@@ -37,7 +37,7 @@ LINES = """
         case when draw in (0, 1) then 'S-unknown' else 'S' || store end as store_id,
         'P' || product as product_id,
         case when customer % 4 > 0 then 'C' || customer end as customer_id,
-        case draw when 2 then '31/02/2024 10:00' when 3 then cast(ts - interval 30 day as varchar) else cast(ts as varchar) end
+        case when draw = 2 then '31/02/2024 10:00' else cast(if(draw = 3, ts - interval 30 day, ts) as varchar) end
             as ts,
         case when draw = 4 then 'two' else cast(cents % 5 + 1 as varchar) end as quantity,
         case draw when 5 then '-5.00' when 6 then '10000.01' when 7 then null else cast(cents * 0.01 as varchar) end
