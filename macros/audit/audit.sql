@@ -11,6 +11,7 @@
     {% do run_query('create or replace table audit.watermarks as ' ~ weir.audit_watermarks(contracts)) %}
     {% do run_query('create or replace view audit.quarantine as ' ~ weir.audit_broken_rules(contracts, '_errors')) %}
     {% do run_query('create or replace view audit.warnings as ' ~ weir.audit_broken_rules(contracts, '_warnings')) %}
+    {% do weir.write_monitoring(contracts) %}
 {% endmacro %}
 
 

@@ -77,3 +77,22 @@
 {% macro number_text(number) -%}
     regexp_replace(cast(cast({{ number }} as decimal(38, 4)) as varchar), '\.?0{4}$|0{1,3}$', '')
 {%- endmacro %}
+
+
+{#- Every match replaced. In the replacement, $1 is the first group. -#}
+{% macro replace_all(text, pattern, replacement) %}
+    {{ return(adapter.dispatch('replace_all', 'weir')(text, pattern, replacement)) }}
+{% endmacro %}
+
+{% macro duckdb__replace_all(text, pattern, replacement) -%}
+    regexp_replace({{ text }}, {{ weir.literal(pattern) }}, {{ weir.literal(replacement | replace('$', '\\')) }}, 'g')
+{%- endmacro %}
+
+
+{% macro without_accents(text) %}
+    {{ return(adapter.dispatch('without_accents', 'weir')(text)) }}
+{% endmacro %}
+
+{% macro duckdb__without_accents(text) -%}
+    strip_accents({{ text }})
+{%- endmacro %}

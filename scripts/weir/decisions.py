@@ -11,7 +11,11 @@ from weir.project import Home
 
 
 def decide(home: Home, path: str, revision: int | None, decision: Literal["accept", "discard"], reason: str) -> str:
-    """Give the delivery's path within the inbox."""
+    """Give the delivery's path within the inbox.
+
+    To accept a file that is already let in is to accept the findings that now block on it, and nothing more.
+    Each is recorded under its fingerprint, in place of the file's checksum.
+    """
     if not reason.strip():
         raise WeirError("A decision is recorded with its reason. Give one with --reason.")
     with warehouse.open_built(home, read_only=False) as connection:
@@ -21,13 +25,31 @@ def decide(home: Home, path: str, revision: int | None, decision: Literal["accep
                 f"{delivery['path']} has no rows to accept, as it was refused: {delivery['refusal']}\n"
                 "Deliver a corrected file, change the contract, or discard it."
             )
+        found = _blocking_findings(connection, delivery) if decision == "accept" else []
         idle.forget(home)
-        connection.execute(
-            "insert into raw._decisions "
-            "select coalesce(max(decision_number), 0) + 1, ?, ?, ?, ?, localtimestamp from raw._decisions",
-            [delivery["path"], delivery["sha256"], decision, reason],
-        )
+        for checksum in found or [delivery["sha256"]]:
+            connection.execute(
+                "insert into raw._decisions "
+                "select coalesce(max(decision_number), 0) + 1, ?, ?, ?, ?, localtimestamp from raw._decisions",
+                [delivery["path"], checksum, decision, reason],
+            )
     return str(delivery["path"])
+
+
+def _blocking_findings(connection: Connection, delivery: dict[str, Any]) -> list[str]:
+    """None if the delivery is held, or was discarded since the last build: it is then the thing to accept."""
+    query = """
+        select distinct findings.fingerprint
+        from audit.findings as findings
+        inner join audit.deliveries as deliveries using (path)
+        where findings.status = 'blocking' and deliveries.delivery_id = ? and deliveries.status = 'accepted'
+            and 'discard' is distinct from (
+                select max_by(decision, decision_number) from raw._decisions as decisions
+                where decisions.path = deliveries.path and decisions.sha256 = deliveries.sha256
+            )
+        order by all
+    """
+    return [fingerprint for (fingerprint,) in connection.execute(query, [delivery["delivery_id"]]).fetchall()]
 
 
 def find_delivery(connection: Connection, home: Home, path: str, revision: int | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 from tabulate import tabulate
 
-from weir import warehouse
+from weir import findings, warehouse
 
 Record = Mapping[str, Any]
 SHOWN = 5
@@ -84,8 +84,12 @@ def warnings(record: Record) -> Iterator[str]:
     files = record.get("files", [])
     if warned := [check["check_name"] for check in record["checks"] if check["status"] == "warn"]:
         arrivals = {f"{feed}_files_arrive" for feed in record.get("missing_deliveries", {})}
-        if tests := [name for name in warned if name not in arrivals]:
+        statistical = {finding["check_name"] for finding in record.get("findings", [])}
+        if tests := [name for name in warned if name not in arrivals | statistical]:
             yield f"Warning: {len(tests)} test(s) warned: {some(tests)}."
+    yield from findings.warnings(record.get("findings", []))
+    if unjudged := record.get("too_little_data"):
+        yield f"Too little data for {len(unjudged)} statistical test(s), which audit.checks lists as skipped."
     for file in [file for file in files if file["warnings"]][:SHOWN]:
         yield f"Warning: in {file['path']}, {file['warnings']}."
     missing = record.get("missing_deliveries", {})

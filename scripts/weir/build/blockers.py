@@ -7,7 +7,8 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import summary, warehouse
+from weir import findings, summary, warehouse
+from weir.build.checks import is_statistical
 from weir.build.start import Build
 from weir.explain.masking import masked
 from weir.lineage import Lineage, Personal
@@ -17,9 +18,12 @@ SHOWN_ROWS = 10
 
 def blockers(connection: Connection, build: Build, results: list[dict[str, Any]]) -> list[str]:
     failed = [result for result in results if result["status"] in ("error", "fail", "partial success")]
+    statistical = {name for name, node in build.invocation.graph["nodes"].items() if is_statistical(node)}
+    failed = [result for result in failed if result["id"] not in statistical or result["status"] != "fail"]
     return [
         *_deliveries(connection),
         *_missing_files(connection, build),
+        *findings.blockers(findings.of_run(connection, build.number)),
         *(_node(connection, build, result) for result in failed),
     ]
 

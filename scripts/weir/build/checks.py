@@ -28,11 +28,14 @@ class Check:
     failures: int | None
 
 
-def test_checks(graph: Graph, results: list[dict[str, Any]]) -> Iterator[Check]:
+def test_checks(graph: Graph, results: list[dict[str, Any]], judged: set[str]) -> Iterator[Check]:
+    """dbt passes a statistical test that had too little data to be `judged`. Here it is skipped."""
     for result in results:
         if test := graph["nodes"].get(result["id"]):
             if test["resource_type"] == "test":
-                yield Check(test["name"], _feed(graph, test), _dimension(test), result["status"], result["failures"])
+                is_unjudged = is_statistical(test) and result["status"] == "pass" and test["name"] not in judged
+                status = "skipped" if is_unjudged else result["status"]
+                yield Check(test["name"], _feed(graph, test), _dimension(test), status, result["failures"])
         elif result["id"].startswith("unit_test."):
             yield Check(result["id"].rpartition(".")[2], None, "accuracy", result["status"], result["failures"])
 
@@ -48,6 +51,10 @@ def delivery_checks(connection: Connection, contract: Contract) -> Iterator[Chec
     if schedule:
         severity = "fail" if schedule.severity == "error" else "warn"
         yield check("files_arrive", "timeliness", severity, "audit.schedule", "status in ('missing', 'overdue')")
+
+
+def is_statistical(node: Mapping[str, Any]) -> bool:
+    return "weir_monitor" in node["config"]["meta"]
 
 
 def _feed(graph: Graph, test: Mapping[str, Any]) -> str | None:

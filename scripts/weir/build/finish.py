@@ -6,7 +6,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import idle, runs, summary, warehouse
+from weir import findings, idle, runs, summary, warehouse
 from weir.build import code
 from weir.build.blockers import blockers
 from weir.build.checks import Check, delivery_checks, test_checks
@@ -30,12 +30,14 @@ def finish(connection: Connection, build: Build, results: list[Record]) -> None:
     record_models(connection, build.invocation.graph, compiled_sql(succeeded))
 
     record = _record(build)
-    checks = list(test_checks(build.invocation.graph, results))
+    judged = set() if build.problem else findings.judged_checks(connection)
+    checks = list(test_checks(build.invocation.graph, results, judged))
     if build.problem:
         record["blockers"] = [build.problem]
     else:
         checks += [check for contract in build.contracts for check in delivery_checks(connection, contract)]
         record |= _findings(connection, build) | {"blockers": blockers(connection, build, results)}
+        record["too_little_data"] = [c.check_name for c in checks if c.status == "skipped" and c.failures == 0]
 
     if not record["blockers"]:
         record["outcome"] = "partial"
@@ -77,6 +79,7 @@ def _findings(connection: Connection, build: Build) -> Record:
         "feeds": summary.feed_counts(connection),
         "files": warehouse.records(connection, files, build.number),
         "rules": warehouse.records(connection, "select * exclude (rule_id) from audit.rules order by feed, rule_id"),
+        "findings": findings.of_run(connection, build.number),
         "missing_deliveries": summary.missing_deliveries(connection),
     }
 

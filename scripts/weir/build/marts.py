@@ -14,11 +14,19 @@ from weir.publish import Mart
 
 Node = Mapping[str, Any]
 
+QUALITY = {"quality_scorecard": "audit.scorecard", "quality_drift": "audit.drift"}
+"""Published as well, by a project that profiles a feed."""
+
 
 def find_marts(connection: Connection, graph: Graph, personal: Personal) -> list[Mart]:
     """Raises WeirError if it cannot be told whether a column is personal."""
     marts = [_mart(connection, personal, node) for node in _published(graph)]
     personal.lineage.save()
+    if any(node["config"]["meta"].get("weir_role") == "profile" for node in graph["nodes"].values()):
+        marts += [
+            Mart(name, relation, connection.sql(f"select * from {relation}").columns, as_json=True)
+            for name, relation in QUALITY.items()
+        ]
     return marts
 
 

@@ -87,7 +87,7 @@ def _build(place: Scratch, manifest: Any, contract: Contract, left_out: set[str]
         if name in left_out or (is_hook and not re.search(r"weir\.(start|finish)_build", node.raw_code)):
             del manifest.nodes[name]
     manifest.build_flat_graph()
-    models = [node for node in manifest.nodes.values() if node.config.meta.get("weir_feed") == contract.feed]
+    models = [node for node in manifest.nodes.values() if node.relation_name in contract.relations.values()]
     names = [node.name for node in models] + [test["name"] for test in tests]
     return list(place.dbt("build", "--indirect-selection=empty", "--select", *names, manifest=manifest))
 

@@ -61,12 +61,14 @@ def _load(source: Node, models: dict[str, Node], graph: Mapping[str, Mapping[str
         for role, macro in ROLES.items():
             if role not in models:
                 raise WeirError(f"it has no {role} model. Add one that holds {{{{ weir.{macro}('{feed}') }}}}.")
+        if "monitor" not in models or "profile" not in models:
+            _refuse_statistical_tests(feed, models["staging"], graph)
         contract = Contract(
             feed=feed,
             file=file,
             settings=_validate(Feed, source["config"]["meta"], "the source's meta"),
             columns=[_column(column) for column in models["staging"]["columns"].values()],
-            relations={role: node["relation_name"] for role, node in {"raw": source, **models}.items()},
+            relations={"raw": source["relation_name"]} | {role: models[role]["relation_name"] for role in ROLES},
         )
         if mistake := next(_mistakes(contract), None) or next(_unnamed_references(models, graph), None):
             raise WeirError(mistake)
@@ -85,6 +87,17 @@ def checked_contract(feed: str, file: str, meta: Node, columns: list[Node]) -> C
     except WeirError as error:
         raise WeirError(f"Contract '{feed}' in {file}: {error}") from None
     return contract
+
+
+def _refuse_statistical_tests(feed: str, staging: Node, graph: Mapping[str, Mapping[str, Node]]) -> None:
+    """dbt would only warn, and switch off, a test whose model is missing."""
+    for test in graph["nodes"].values():
+        if test.get("attached_node") == staging["unique_id"] and "weir_monitor" in test["config"]["meta"]:
+            raise WeirError(
+                f"weir.{test['test_metadata']['name']} needs two more models. Add profile_{feed}.sql, which holds "
+                f"{{{{ weir.profile('{feed}') }}}}, and monitor_{feed}.sql, "
+                f"which holds {{{{ weir.monitor('{feed}') }}}}."
+            )
 
 
 def _column(column: Node) -> Column:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from weir.names import identifier
 from weir.publish.disk import sha256, sync
 from weir.publish.manifest import MANIFEST, Manifest, Part, Table, write_manifest
 from weir.publish.parquet import write_parts
@@ -22,6 +23,8 @@ def assemble(connection: DuckDBPyConnection, marts: list[Mart], plan: Manifest, 
         if unwritten := table.parts.keys() - parts.keys():
             write_parts(connection, mart.relation, table, unwritten, plan.folder)
             parts |= {key: _finish(table.parts[key], plan.folder / table.file(key)) for key in unwritten}
+        if mart.as_json:
+            _write_json(connection, mart, plan.folder / f"{mart.name}.json")
         tables[mart.name] = replace(table, parts=dict(sorted(parts.items())))
     release = replace(plan, tables=tables)
     write_manifest(release)
@@ -50,6 +53,12 @@ def _link_parts(table: Table, folder: Path, previous: Manifest, damaged: set[str
             continue
         linked[key] = part
     return linked
+
+
+def _write_json(connection: DuckDBPyConnection, mart: Mart, file: Path) -> None:
+    rows = f"select {', '.join(map(identifier, mart.columns))} from {mart.relation} order by all"
+    connection.execute(f"copy ({rows}) to ? (format json, array true)", [str(file)])
+    sync(file)
 
 
 def _finish(part: Part, file: Path) -> Part:

@@ -27,6 +27,8 @@ class Mart:
     """By ISO date: text that changes whenever the partition may have. A date without one is always read."""
     personal: Collection[str] = ()
     """The columns left out as personal, which no earlier release may keep either."""
+    as_json: bool = False
+    """Whether a release also holds it as `<name>.json`."""
 
 
 def survey(connection: DuckDBPyConnection, mart: Mart, before: Table | None, seen: Seen) -> Table:

@@ -29,7 +29,11 @@ models:
         description: The customer's full name.
         config:
           meta: {personal: true}
-        data_tests: [not_null]
+        data_tests:
+          - not_null
+          - weir.duplicate_people:
+              name: customers_are_not_enrolled_twice
+              arguments: {id: customer_id, same: [birth_date]}
       - name: email
         data_type: varchar
         description: Null if the customer gave none.

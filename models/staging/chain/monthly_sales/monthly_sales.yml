@@ -39,3 +39,5 @@ models:
           - not_null
           - weir.in_range:
               arguments: {min: 0}
+          - weir.value_anomaly:
+              arguments: {entity: store_id}

@@ -21,6 +21,7 @@ sources:
 models:
   - name: stg_transactions
     description: One row per till line, as last corrected.
+    data_tests: [weir.volume_anomaly, weir.duplicate_rise, weir.late_rise, weir.spelling_change]
     columns:
       - name: transaction_id
         data_type: varchar
@@ -33,6 +34,9 @@ models:
           - not_null
           - relationships:
               arguments: {to: ref('stg_stores'), field: store_id}
+          # A store can shut for a day, so this only warns.
+          - weir.missing_segment:
+              config: {severity: warn}
       - name: product_id
         data_type: varchar
         description: The product sold. An unknown one still earned money, so it only warns.
@@ -70,6 +74,8 @@ models:
           - not_null
           - weir.in_range:
               arguments: {above: 0, max: 10000}
+          - weir.scale_shift
+          - weir.drift
       - name: currency
         data_type: varchar
         description: The currency of the amount.

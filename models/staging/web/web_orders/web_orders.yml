@@ -16,6 +16,7 @@ sources:
 models:
   - name: stg_web_orders
     description: One row per invoice line. The files' headers (InvoiceNo) match these names without an alias.
+    data_tests: [weir.volume_anomaly, weir.duplicate_rise, weir.spelling_change]
     columns:
       - name: invoice_no
         data_type: varchar
@@ -36,6 +37,9 @@ models:
           # With the price's type, this keeps a line's total within the type of fct_sales.amount.
           - weir.in_range:
               arguments: {min: -1000000, max: 1000000}
+          # The lines of one invoice are alike, so it takes more of them than usual to tell drift from chance.
+          - weir.drift:
+              arguments: {min_rows: 1000}
       - name: invoice_date
         data_type: timestamp
         description: When the invoice was raised.
@@ -47,10 +51,16 @@ models:
           - not_null
           - weir.in_range:
               arguments: {min: 0}
+          - weir.scale_shift
+          - weir.drift
       - name: customer_id
         data_type: varchar
         description: The web shop's id for the customer, often exported as 17850.0. Null for a guest.
       - name: country
         data_type: varchar
         description: The name of the country that the order went to.
-        data_tests: [not_null]
+        data_tests:
+          - not_null
+          - weir.missing_segment
+          - weir.drift:
+              arguments: {min_rows: 1000}

@@ -1,0 +1,85 @@
+{#- A feed's contract, with its profile and monitor models, the length of its periods and its statistical tests. -#}
+{% macro monitored(feed) %}
+    {% set contract, models = weir.contract(feed), {} %}
+    {% for node in graph.nodes.values() | selectattr('config.meta.weir_feed', 'eq', feed) %}
+        {% do models.update({node.config.meta.weir_role: node}) %}
+    {% endfor %}
+    {% set settings = models.profile.config.meta.weir_periods %}
+    {% set every = settings.every or (contract.settings.schedule or {}).get('every', 'day') %}
+    {#- A period would give away a personal event time. -#}
+    {% set event_time = contract.columns.get(contract.settings.event_time) %}
+    {% set event_date = settings.by or ('_event_date' if event_time and not weir.is_personal(event_time, contract) else none) %}
+
+    {% set monitors = [] %}
+    {% for test in contract.tests if test.config.meta.get('weir_monitor') %}
+        {% do monitors.append(weir.monitor_of_test(test, contract)) %}
+    {% endfor %}
+
+    {{ return(dict(
+        contract,
+        every=every,
+        has_event_date=event_date is not none,
+        period=weir.period_of('coalesce(' ~ (event_date ~ ', ' if event_date else '') ~ '_batch_date, ' ~ weir.no_period() ~ ')', every),
+        monitors=monitors,
+        profile=weir.relation_of(models.profile),
+        sources=weir.parts_table(weir.relation_of(models.profile), '__sources'),
+        monitor=weir.relation_of(models.monitor) if models.monitor else none,
+        drift_bins=weir.parts_table(weir.relation_of(models.monitor), '__drift_bins') if models.monitor else none
+    )) }}
+{% endmacro %}
+
+
+{% macro monitor_of_test(test, contract) %}
+    {% set declared = test.config.meta.weir_monitor %}
+    {% set place = 'The test ' ~ test.name ~ ' in ' ~ test.original_file_path %}
+    {% set column = weir.tested_column(test, contract) %}
+    {% set shown = ([column.name] if column and declared.shows_values else []) + weir.as_list(declared.get('entity')) %}
+
+    {% for name in shown + declared.get('same', []) if name not in contract.columns %}
+        {{ exceptions.raise_compiler_error(place ~ " names the column '" ~ name ~ "'. Use one of: " ~ contract.columns | join(', ') ~ '.') }}
+    {% endfor %}
+    {% for name in shown if weir.is_personal(contract.columns[name], contract) %}
+        {{ exceptions.raise_compiler_error(place ~ " would show values of '" ~ name ~ "', which are personal. Remove the test, or choose another column.") }}
+    {% endfor %}
+    {% if declared.needs_number and not weir.is_number(column) %}
+        {{ exceptions.raise_compiler_error(place ~ " needs a number, and '" ~ column.name ~ "' is " ~ column.data_type ~ '. Move it to a numeric column.') }}
+    {% endif %}
+    {% if test.config.where %}
+        {{ exceptions.raise_compiler_error(place ~ ' reads profiles, not rows, so it cannot take a where. Remove it.') }}
+    {% endif %}
+
+    {{ return(dict(
+        declared,
+        name=test.name,
+        column=column,
+        dimension=test.config.meta.dimension,
+        severity=test.config.severity | lower
+    )) }}
+{% endmacro %}
+
+
+{#- A column that is split by a personal unit would show that unit's values. -#}
+{% macro is_personal(column, contract) %}
+    {% set unit = contract.columns.get(column.settings.get('unit_column'), column) %}
+    {{ return(column.settings.get('personal') or unit.settings.get('personal') or false) }}
+{% endmacro %}
+
+
+{% macro is_number(column) %}
+    {{ return(weir.type_family(column.data_type) in ['integer', 'decimal', 'float']) }}
+{% endmacro %}
+
+
+{% macro period_of(day, every) -%}
+    {%- if every == 'day' -%}
+        cast({{ day }} as date)
+    {%- else -%}
+        cast(date_trunc('{{ every }}', {{ day }}) as date)
+    {%- endif -%}
+{%- endmacro %}
+
+
+{#- The period of rows that have neither an event date nor a batch date. It starts a day, a week and a month. -#}
+{% macro no_period() -%}
+    date '0001-01-01'
+{%- endmacro %}

@@ -1,0 +1,120 @@
+{#-
+    A feed's profile: one row for each period, column, unit and measure. Only periods whose rows changed are read.
+    `every` is day, week or month; `by` is SQL for a row's date, where that is not the contract's event_time.
+-#}
+{% macro profile(feed, every=none, by=none) %}
+    {% if every not in [none, 'day', 'week', 'month'] %}
+        {{ exceptions.raise_compiler_error("The profile of '" ~ feed ~ "' has every='" ~ every ~ "'. Use day, week or month.") }}
+    {% endif %}
+    {{ config(
+        materialized='incremental',
+        incremental_strategy='append',
+        meta={'weir_feed': feed, 'weir_role': 'profile', 'weir_periods': {'every': every, 'by': by}},
+        pre_hook='{{ weir.plan_profile(model.config.meta.weir_feed) if execute }}',
+        post_hook='{{ weir.finish_parts() }}'
+    ) }}
+    {% do ref('stg_' ~ feed) %}
+    {{ weir.profile_query(weir.monitored(feed)) if execute }}
+{% endmacro %}
+
+
+{% macro profile_query(feed) %}
+with counted as (
+    {{ weir.value_counts(feed) | trim | indent }}
+),
+
+{{ weir.column_statistics(feed) | trim }},
+
+tallied as (
+    {{ weir.tallies(feed) | trim | indent }}
+)
+
+select period, column_name, unit, measure, cast(null as varchar) as label, cast(null as double) as number, value
+from ({{ weir.unpivoted('described', weir.profile_measures()) }}) as measured
+where value is not null
+union all
+select period, column_name, unit, 'bin', null, bin_from, cast(row_count as double) from binned
+union all
+select period, column_name, unit, 'frequent', label, number, cast(row_count as double) from ranked where place <= 5
+union all
+select period, column_name, unit, measure, label, null, cast(value as double) from tallied
+{% endmacro %}
+
+
+{% macro profile_measures() %}
+    {{ return([
+        'row_count', 'nulls', 'distinct_values', 'entropy', 'gini', 'minimum', 'q1', 'median', 'q3', 'maximum', 'mean',
+        'stddev', 'skewness', 'low_fence', 'high_fence', 'outliers', 'nonzero', 'log_mean', 'log_variance',
+    ]) }}
+{% endmacro %}
+
+
+{% macro unpivoted(table, measures) %}
+    select
+        period, column_name, unit, measure,
+        case measure
+            {%- for measure in measures %}
+            when '{{ measure }}' then cast({{ measure }} as double)
+            {%- endfor %}
+        end as value
+    from {{ table }}
+    cross join unnest(array['{{ measures | join("', '") }}']) as measures (measure)
+{% endmacro %}
+
+
+{#-
+    The rows of the pending periods. Rows that are dated by their file are profiled as each file had them,
+    for a later file with the same keys would otherwise empty the earlier period.
+-#}
+{% macro profiled_rows(feed) -%}
+    (
+        select *, {{ feed.period }} as _period
+        from {{ feed.staging if feed.has_event_date else feed.screened }}
+        where _delivery_id in (select delivery_id from {{ feed.sources }} where period in {{ weir.pending_parts() }})
+            and {{ feed.period }} in {{ weir.pending_parts() }}{{ ' and _errors is null' if not feed.has_event_date }}
+    ) as profiled
+{%- endmacro %}
+
+
+{#- `sources` says which deliveries brought each period's valid rows. A file with none still makes a period. -#}
+{% macro plan_profile(feed_name) %}
+    {% set feed = weir.monitored(feed_name) %}
+    {% call statement('find_sources') %}
+        create or replace table {{ feed.sources }} as
+        select
+            coalesce(valid.period, {{ weir.period_of('deliveries.batch_date', feed.every) }}) as period,
+            deliveries.delivery_id,
+            deliveries.path,
+            deliveries.sha256,
+            deliveries.precedence,
+            deliveries.screened_in,
+            coalesce(valid.row_count, 0) as valid_rows,
+            deliveries.rows_received
+        from {{ feed.deliveries }} as deliveries
+        left join (
+            select {{ feed.period }} as period, _delivery_id, count(*) as row_count
+            from {{ feed.screened }}
+            where _errors is null
+            group by {{ feed.period }}, _delivery_id
+        ) as valid on deliveries.delivery_id = valid._delivery_id
+        where deliveries.status = 'accepted' and coalesce(valid.period, deliveries.batch_date) is not null
+    {% endcall %}
+
+    {% set wanted %}
+        select period as part, {{ dbt.listagg('state', "', '", 'order by state') | trim }} as fingerprint
+        from (
+            select period, cast(delivery_id as varchar) || ' screened in ' || cast(screened_in as varchar) as state
+            from {{ feed.sources }}
+            {%- if feed.key and feed.has_event_date %}
+            -- A correction can take a row from a period that its own file has no part in.
+            union all
+            select {{ feed.period }}, cast(count(*) as varchar) || ' rows, run ' || cast(max(_built_in) as varchar)
+            from {{ feed.staging }}
+            group by {{ feed.period }}
+            {%- endif %}
+        ) as states
+        group by period
+    {% endset %}
+    {% do weir.plan_parts(wanted) %}
+    {% do weir.clear_parts('period') %}
+{% endmacro %}

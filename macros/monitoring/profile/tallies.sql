@@ -1,0 +1,121 @@
+{#- (period, column_name, unit, measure, label, value) for what is counted from rows, not from `counted`. -#}
+{% macro tallies(feed) %}
+{{ weir.row_tallies(feed) | trim }}
+{%- for column in feed.columns.values() if weir.is_tested_by_category(column, feed) %}
+union all
+select _period, {{ weir.literal(column.name) }}, '', 'category', cast({{ column.sql }} as varchar), count(*)
+from {{ weir.profiled_rows(feed) }}
+group by _period, {{ column.sql }}
+{%- endfor %}
+{%- for monitor in feed.monitors | selectattr('test', 'eq', 'value_anomaly') %}
+{%- set entity, unit = feed.columns[monitor.entity].sql, weir.unit_of(monitor.column, feed) %}
+union all
+select
+    _period, {{ weir.literal(monitor.column.name) }}, unit, {{ weir.literal(monitor.name) }}, entity,
+    cast(sum(amount) as double){{ ' / count(*)' if monitor.measure == 'mean' }}
+from (
+    select _period, {{ unit }} as unit, cast({{ entity }} as varchar) as entity, {{ monitor.column.sql }} as amount
+    from {{ weir.profiled_rows(feed) }}
+    where {{ entity }} is not null and {{ monitor.column.sql }} is not null
+) as amounts
+group by _period, unit, entity
+{%- endfor %}
+{%- if feed.monitors | selectattr('test', 'eq', 'spelling_change') | list %}
+union all
+{{ weir.spelling_tallies(feed) | trim }}
+{%- endif %}
+{% endmacro %}
+
+
+{% macro is_tested_by_category(column, feed) %}
+    {% set tests = feed.monitors | selectattr('column.name', 'eq', column.name) | map(attribute='test') | list %}
+    {{ return('missing_segment' in tests or 'class_balance' in tests or ('drift' in tests and not weir.is_number(column))) }}
+{% endmacro %}
+
+
+{#- One pass for the feed's own counts, which have an empty column_name, and for the columns that are only tallied. -#}
+{% macro row_tallies(feed) %}
+{%- set is_deduplicated = feed.key and feed.has_event_date %}
+{%- set cells = [('', 'row_count', 'count(*)'), ('', 'late', 'count(*) filter (where _is_late)' if feed.has_event_date else '0')] %}
+{%- for column in feed.columns.values() if weir.is_only_tallied(column, feed) %}
+    {%- do cells.extend([(column.name, 'row_count', 'count(*)'), (column.name, 'nulls', 'count(*) - count(' ~ column.sql ~ ')')]) %}
+    {%- if is_deduplicated and feed.key == [column.name] %}
+        {%- do cells.append((column.name, 'distinct_values', 'count(*)')) %}
+    {%- elif weir.is_personal(column, feed) %}
+        {%- do cells.append((column.name, 'distinct_values', 'count(distinct ' ~ column.sql ~ ')')) %}
+    {%- endif %}
+{%- endfor %}
+{%- set identity = weir.key_columns(feed) or feed.columns.values() | map(attribute='sql') | join(', ') %}
+{%- do cells.append(('', 'distinct_rows', 'count(*)' if is_deduplicated else 'count(distinct row(' ~ identity ~ '))')) %}
+select
+    pending.part as period, cells.column_name, '' as unit, cells.measure, cast(null as varchar) as label,
+    cast(coalesce(case cells.cell
+        {%- for cell in cells %}
+        when {{ loop.index }} then cell_{{ loop.index }}
+        {%- endfor %}
+    end, 0) as double) as value
+from {{ weir.pending_parts() }} as pending
+left join (
+    select
+        _period
+        {%- for name, measure, aggregate in cells %},
+        {{ aggregate }} as cell_{{ loop.index }}
+        {%- endfor %}
+    from {{ weir.profiled_rows(feed) }}
+    group by _period
+) as tallies on pending.part = tallies._period
+cross join (
+    values
+    {%- for name, measure, aggregate in cells %}
+        ({{ loop.index }}, {{ weir.literal(name) }}, '{{ measure }}'){{ ',' if not loop.last }}
+    {%- endfor %}
+) as cells (cell, column_name, measure)
+{% endmacro %}
+
+
+{#- The shapes of values as delivered: 1,234.50 is 9,9.9 and Jan 5 is Aa 9. About 500 records of a file are read. -#}
+{% macro spelling_tallies(feed) %}
+{%- set delivered = weir.delivered_text(feed) %}
+{%- set names = [] %}
+{%- for monitor in feed.monitors | selectattr('test', 'eq', 'spelling_change') %}
+    {%- do names.extend(weir.spelled_columns(monitor, feed)) %}
+{%- endfor %}
+{%- set shape = namespace(sql='text') %}
+{%- for pattern, mark in [('^-', ''), ('\\p{Lu}+', 'A'), ('[^\\PL\\p{Lu}]+', 'a'), ('\\pN+', '9')] %}
+    {%- set shape.sql = weir.replace_all(shape.sql, pattern, mark) %}
+{%- endfor %}
+select _period, column_name, '', 'spelling', shape, count(*)
+from (
+    select _period, column_name, substr({{ shape.sql }}, 1, 20) as shape
+    from (
+        select
+            profiled._period,
+            spelled.column_name,
+            case spelled.column_name
+                {%- for name in names | unique %}
+                when {{ weir.literal(name) }} then case when profiled.{{ feed.columns[name].sql }} is not null then {{ delivered[name] }} end
+                {%- endfor %}
+                when '' then cast(null as varchar)
+            end as text
+        from {{ weir.profiled_rows(feed) }}
+        inner join {{ feed.sources }} as sources
+            on profiled._delivery_id = sources.delivery_id and profiled._period = sources.period
+        inner join {{ feed.raw }} as raw
+            on profiled._delivery_id = raw._delivery_id and profiled._record_number = raw._record_number
+        cross join unnest(array[{% for name in names | unique %}{{ weir.literal(name) }}{{ ', ' if not loop.last }}{% else %}''{% endfor %}]) as spelled (column_name)
+        where mod(profiled._record_number, cast(floor(sources.valid_rows / 500) as bigint) + 1) = 0
+    ) as sampled
+    where text is not null
+) as shaped
+group by _period, column_name, shape
+{% endmacro %}
+
+
+{#- On a column the test is about that column; on the model, about each one that is read from text into a type. -#}
+{% macro spelled_columns(monitor, feed) %}
+    {% set names = [] %}
+    {% for column in feed.columns.values() if weir.type_family(column.data_type) != 'text' and not weir.is_personal(column, feed) %}
+        {% do names.append(column.name) %}
+    {% endfor %}
+    {{ return([monitor.column.name] if monitor.column else names) }}
+{% endmacro %}

@@ -1,0 +1,1 @@
+{{ weir.monitor('customers') }}

@@ -1,0 +1,1 @@
+{{ weir.monitor('monthly_sales') }}

@@ -1,0 +1,1 @@
+{{ weir.profile('monthly_sales', by="try_cast(month || '-01' as date)") }}

@@ -1,0 +1,1 @@
+{{ weir.monitor('web_orders') }}

@@ -1,0 +1,1 @@
+{{ weir.profile('web_orders') }}
