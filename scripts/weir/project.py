@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from weir.errors import WeirError
 
@@ -49,6 +50,8 @@ class Target:
     name: str
     schema: str
     home: Home
+    output: dict[str, Any]
+    """All of it, as written."""
 
 
 def find_home() -> Home:
@@ -75,6 +78,6 @@ def find_target() -> Target:
         target = os.environ.get("DBT_TARGET") or render(profile.get("target", "default"))
         output = profile["outputs"][target]
         home = Home(project / render(output["path"]))
-        return Target(render(name), target, render(output.get("schema", "main")), home)
+        return Target(render(name), target, render(output.get("schema", "main")), home, output)
     except (yaml.YAMLError, TemplateError, KeyError, TypeError) as error:
         raise WeirError(f"{file}: cannot find the warehouse's path ({error}). Check it: dbt debug") from error

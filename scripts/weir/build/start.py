@@ -13,6 +13,7 @@ from weir.landing import raw
 from weir.landing.deliveries import land
 from weir.landing.inbox import Survey
 from weir.project import Home
+from weir.scaffold.link import check_link
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Build:
 def start(connection: Connection, build: Build) -> list[str]:
     """Give the incremental models to drop."""
     invocation = build.invocation
+    check_link(invocation.project)
     warehouse.create(connection)
     flag = next((name for name in ("empty", "sample") if name in invocation.parameters), None)
     if flag and warehouse.value(connection, "select count(*) from raw._deliveries"):

@@ -34,9 +34,11 @@ def command(feed: str, path: Path, **options: Any) -> None:
     from weir.propose.sources import find_files
     from weir.propose.summary import summary
     from weir.scaffold.new_feed import check_name, feed_files, feed_paths
+    from weir.scaffold.wiring import check_wiring
     from weir.scaffold.writing import write_new
 
     project = find_project()
+    check_wiring(project)
     check_name(project, feed)
     inbox, contract = find_home().inbox / feed, feed_paths(project, feed)["contract.yml"]
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}

@@ -9,10 +9,13 @@ def command() -> None:
 
     Run it after a clone, after dbt deps, and after a move to another Python environment.
 
-    A project that weir init did not make also needs weir's two hooks and its plugin: see docs/own-project.md.
+    In a project that weir init did not make, it also lists the settings to add.
     """
     from weir.project import find_project
     from weir.scaffold.link import link_package
+    from weir.scaffold.wiring import check_wiring
 
-    link = link_package(find_project())
+    project = find_project()
+    link = link_package(project)
     click.echo(f"Linked {link} to {link.readlink()}.")
+    check_wiring(project)

@@ -62,7 +62,7 @@ def _split(stem: str) -> tuple[tuple[str, ...], str, str]:
 
 def _shared(texts: list[str]) -> str:
     """A pattern for all the texts. Numbers, such as a time of day, are expected to change."""
-    masked = {re.sub(r"[\d{}%*\ud800-\udfff]+([-_:.]\d+)*", "*", text.lower()) for text in texts}
-    if len(masked) == 1:
-        return masked.pop()
-    return re.sub(r"[^\W_]*\**$", "", commonprefix(list(masked))) + "*"  # noqa: RUF071
+    masked = [re.sub(r"[\d{}%*\ud800-\udfff]+([-_:.]\d+)*", "*", text) for text in texts]
+    if len(set(map(str.lower, masked))) == 1:
+        return masked[0]
+    return re.sub(r"[^\W_]*\**$", "", commonprefix(masked)) + "*"  # noqa: RUF071

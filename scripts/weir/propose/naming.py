@@ -16,12 +16,13 @@ CODE = re.compile(
 )
 MONEY = re.compile(r"(^|_)(amount|price|cost|revenue|sales|fee|tax|balance|discount|subtotal|total|salary)$")
 QUANTITY = re.compile(r"(^|_)(quantity|qty|count|units|price|cost|age|weight|duration)$")
+CATEGORY = re.compile(r"(^|_)(status|type|kind|category|class|currency|method|channel|segment|tier|priority|unit)$")
 MOMENT = re.compile(r"(^|_)(date|day|dt|time|timestamp|ts|at|on|created|updated|modified)(_|$)")
 NO_EVENT = re.compile(r"birth|born|update|modif|load|export|extract|expir|(^|_)(dob|due|valid|end|until|last)(_|$)")
 PERSONAL = re.compile(
     r"^name$|(^|_)(first|last|full|given|family|middle|maiden|sur|fore|user|customer|client|contact|employee|patient)"
     r"_?name$|(^|_)(e_?mail|phone|telephone|mobile|address|street|birth|birthday|birthdate|dob|ssn|passport|iban|ip"
-    r"|password|salary|card_number|national_id|tax_id)(_|$)"
+    r"|gender|ethnicity|password|salary|card_number|national_id|tax_id)(_|$)"
 )
 
 

@@ -20,7 +20,7 @@ def value_rules(values: Values, name: str, data_type: str) -> list[str]:
     is_size = naming.QUANTITY.search(name) or naming.MONEY.search(name)
     if is_number and is_size and not values.matching(r".*[-(\x{2212}\x{2013}\x{FF0D}].*"):
         return [f"weir.in_range: {{arguments: {{min: 0}}, {WARN}}}"]
-    if data_type == "varchar" and (categories := _categories(values)):
+    if data_type == "varchar" and naming.CATEGORY.search(name) and (categories := _categories(values)):
         return [f"accepted_values: {{arguments: {{values: {as_yaml(categories)}}}, {WARN}}}"]
     return []
 

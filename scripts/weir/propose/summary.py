@@ -26,7 +26,9 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
                 "quarantined. A file is held if that is over 5% of it."
             )
     yield from proposal.notes
-    if proposal.likely_key:
-        yield f"{proposal.likely_key} looks like a key. Until the contract says so, a row sent again counts twice."
+    if key := proposal.likely_key:
+        yield f"{key.name} could be the key. Until the contract says so, a row that is sent again counts twice."
+        if key.resent:
+            yield f"Rows that repeat the {key.name} of another file, and that such a key would replace: {key.resent:,}."
     if personal := [column.name for column in proposal.columns if column.looks_personal]:
         yield f"Likely personal, and published unless the contract says personal: true: {', '.join(personal)}."

@@ -17,6 +17,8 @@ class Reading:
     """The setting that the reading depends on, with each of its values that fits the column."""
     remark: str = ""
     misfits: int = 0
+    type_if_comma: str | None = None
+    """Where both marks fit, the type depends on which is chosen: 1.234 may be a whole number."""
 
 
 def find_reading(values: Values, name: str, given: Spelling) -> Reading:
@@ -32,6 +34,8 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         return Reading(remark="A code, so a leading zero is kept." if values.matching("[0-9]+") else "")
     else:
         reading = _number(values, name, given) or _moment(values, given) or _time(values)
+    if not reading and given.keys() & {"decimal", "date_order"} and (other := find_reading(values, name, {})).choices:
+        return Reading(remark=f"Would be {other.data_type} with another {' and '.join(other.choices)}.")
     if not reading or (reading.misfits and naming.ID.search(name)):
         return Reading()
     if reading.misfits:
@@ -52,7 +56,7 @@ def _number(values: Values, name: str, given: Spelling) -> Reading | None:
     if fewest > values.few:
         return None
     marks = [mark for mark, size in sizes.items() if size.misfits == fewest]
-    if values.matching("0[0-9][0-9 ]*|[+][0-9 ]{7,}"):
+    if not naming.MONEY.search(name) and values.matching("0[0-9].*|[+][0-9 ]{7,}"):
         return Reading(remark="Text keeps the leading zeros." if values.matching("0.+") else "")
     if len(values.distinct(r"nullif(regexp_replace(bare, '[0-9]?[eE][+-]?[0-9]|[^\pL\p{Sc}]', '', 'g'), '')", 2)) > 1:
         return None if fewest else Reading(remark="A number would drop the currencies, which differ.")
@@ -65,7 +69,8 @@ def _number(values: Values, name: str, given: Spelling) -> Reading | None:
     if misfits > values.few:
         return None
     choices = {"decimal": marks} if len(marks) == 1 or values.matching(".*[0-9][.,][0-9].*") else {}
-    return Reading(data_type, choices, _epoch_remark(values, name), misfits)
+    if_comma = _number_type(sizes[","], name) if "," in marks and not misfits else None
+    return Reading(data_type, choices, _epoch_remark(values, name), misfits, if_comma)
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,6 @@ class Size:
 
 def _size(values: Values, mark: str) -> Size:
     number = values.weir.value_function("split_number", "shape", values.weir.literal(mark), 0)
-    # Each aggregate but the first sees only what was read, and the limit spares a column of text.
     unread = f"select rows from shapes where {number}.reason is not null limit {values.few + 1}"
     misfits = int(values.ask(f"select coalesce(sum(rows), 0) from ({unread})"))
     if misfits > values.few:
@@ -100,12 +104,14 @@ def _size(values: Values, mark: str) -> Size:
 
 def _number_type(size: Size, name: str) -> str | None:
     """There is room for later files: larger numbers, cents, and more decimals where their count varies."""
-    if not size.has_fractions and size.decimals < 2 and not naming.MONEY.search(name):
+    is_id = naming.ID.search(name) or naming.CODE.search(name)
+    if not size.has_fractions and (is_id or not size.decimals) and not naming.MONEY.search(name):
         return "bigint" if size.whole_digits <= 19 else None
     if size.whole_digits + size.decimals > 38:
         return "double" if size.significant_digits <= 17 else None
     varies = size.least_decimals < size.decimals and (size.decimals > 2 or not naming.MONEY.search(name))
-    scale = max(size.decimals, min(max(size.decimals + 4 * varies, 2), 35 - size.whole_digits))
+    spare = 0 if not varies else 2 if size.decimals <= 6 else 6
+    scale = max(size.decimals, min(max(size.decimals + spare, 2), 35 - size.whole_digits))
     return f"decimal({18 if size.whole_digits + scale <= 14 else 38}, {scale})"
 
 

@@ -24,7 +24,7 @@ class Values:
         connection.execute(f"""
             create or replace table seen as
             select {text} as text, {bare} as bare, rows
-            from (select {identifier(header)} as original, count(*) as rows from landed group by original)
+            from (select {identifier(header)} as original, count(*) as rows from landed group by 1)
         """)
         self.present = self.count("bare is not null")
         self.few = max(self.present // 20, 1) if self.present >= 5 else 0
@@ -41,6 +41,10 @@ class Values:
 
     def read(self, data_type: str, spelling: Spelling) -> str:
         return str(self.weir.read_value("bare", data_type, spelling))
+
+    def would_read(self, text: str, data_type: str, spelling: Spelling) -> bool:
+        query = f"select {self.read(data_type, spelling)} is not null from (select ? as bare)"
+        return any(map(str.isdigit, text)) and bool(warehouse.value(self.connection, query, text))
 
     def misfits(self, data_type: str, spelling: Spelling) -> int:
         """The rows that this type would quarantine. Counting stops once there are more than a few."""

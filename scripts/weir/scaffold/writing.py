@@ -46,6 +46,8 @@ def as_yaml(value: object) -> str:
     """One line of YAML from which dbt gets the value back, although it renders strings as Jinja."""
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {as_yaml(item)}" for key, item in value.items()) + "}"
     style = None
     if isinstance(value, str):
         value = as_text(value)
