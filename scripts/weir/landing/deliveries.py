@@ -141,9 +141,7 @@ def _copy(connection: Connection, arrival: Arrival, settings: readers.Settings, 
     headers = [(delivery_id, position, name, fold(name)) for position, name in enumerate(contents.headers, 1)]
     warehouse.insert(connection, "raw._headers", headers)
     if contents.trailer and (control := arrival.contract.settings.control):
-        # A spreadsheet puts a total under its column, with empty cells before it.
-        declared = filter(str.strip, contents.trailer)
-        controls.store(connection, delivery_id, dict(zip(control.fields, declared, strict=False)))
+        controls.store(connection, delivery_id, dict(zip(control.fields, contents.trailer, strict=False)))
     return contents.records
 
 

@@ -1,7 +1,8 @@
 """Put a contract together from the files, their columns and the options that were given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,6 @@ ALL_TEXT = {"csv", "xml"}
 """The other formats store numbers, which a reader writes with the feed's decimal mark."""
 SPARSE = {"json", "jsonl", "xml"}
 """A file in these formats has only the columns that its records mention."""
-WITH_TRAILERS = {"csv", "excel"}
 
 
 @dataclass
@@ -59,7 +59,9 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         connection.execute(weir.create_value_functions())
         _study(proposal, connection, weir, files, reading)
         spelling.settle(proposal.settings, proposal.columns, list(files))
-        _consider_key(proposal, connection, weir)
+        value = partial(_typed, weir, proposal.settings)
+        _consider_totals(proposal, connection, value)
+        _consider_key(proposal, connection, value)
     _choose_event_time(proposal)
     _require_values(proposal)
     return proposal
@@ -80,14 +82,9 @@ def _reader_settings(given: Mapping[str, Any]) -> readers.Settings:
 def _study(
     proposal: Proposal, connection: Connection, weir: Macros, files: Mapping[str, Path], reading: readers.Settings
 ) -> None:
-    """Read the files, and again after learning a setting that changes what a build will land."""
+    """Read the files, and again if stored numbers will land with a decimal comma."""
     settings = proposal.settings
     proposal.sources = load(connection, files, reading)
-    if control := proposal.formats <= WITH_TRAILERS and totals.find_control(connection, weir):
-        reading = replace(reading, trailer=control["trailer"])
-        proposal.sources = load(connection, files, reading)
-    elif count := totals.count_total_rows(connection):
-        proposal.notes.append(f"Files that seem to end in a row of totals, which will count as a record: {count:,}.")
     proposal.columns = study_columns(connection, weir, proposal.sources, settings)
 
     marks = spelling.choices(proposal.columns, "decimal")
@@ -98,18 +95,26 @@ def _study(
             settings["decimal"] = ","
         elif not any(column.has_commas for column in proposal.columns if column.name in marks):
             settings["decimal"] = "."
-    if control:
-        total_of = next(column.name for column in proposal.columns if column.landed_as == control["total_of"])
-        settings["control"] = control | {"total_of": total_of}
-        proposal.notes.append(f"The last row of each file is the total of {total_of}. It is a check, and not a record.")
 
 
-def _consider_key(proposal: Proposal, connection: Connection, weir: Macros) -> None:
-    def value(column: Column) -> str:
-        written = proposal.settings | column.settings
-        text = weir.clean_text(identifier(column.landed_as), column.data_type, written)
-        return str(weir.read_value(f"({text})", column.data_type, written))
+def _typed(weir: Macros, settings: Mapping[str, Any], column: Column, text: str | None = None) -> str:
+    """SQL for a column's value as screening will read it, from its landed text or another."""
+    written = {**settings, **column.settings}
+    cleaned = weir.clean_text(text or identifier(column.landed_as), column.data_type, written)
+    return str(weir.read_value(f"({cleaned})", column.data_type, written))
 
+
+def _consider_totals(proposal: Proposal, connection: Connection, value: Callable[..., str]) -> None:
+    if control := totals.find_control(connection, proposal.sources, proposal.columns, value):
+        proposal.settings["control"] = control
+        proposal.notes.append(f"Each file's last row is the total of {control['total_of']}: a check, and not a record.")
+        proposal.sources = [
+            source if source.same_as else replace(source, records=source.records - 1, malformed=source.malformed - 1)
+            for source in proposal.sources
+        ]
+
+
+def _consider_key(proposal: Proposal, connection: Connection, value: Callable[[Column], str]) -> None:
     if "key" in proposal.settings:
         key = keys.key_columns(proposal.settings["key"], proposal.columns)
         proposal.settings["key"] = [column.name for column in key]

@@ -29,6 +29,8 @@ class Source:
     headers: list[str]
     records: int
     malformed: int = 0
+    bad_ending: str = ""
+    """The text of the last record, if that is malformed."""
     same_as: str | None = None
 
 
@@ -82,8 +84,10 @@ def load(connection: Connection, files: Mapping[str, Path], settings: readers.Se
             contents = raw.append(connection, "landed", len(sources), readers.read(file, settings))
         except readers.UnreadableError as error:
             raise WeirError(f"{file}: {as_options(str(error))}") from None
+        last = "select max(_malformed) from landed where _delivery_id = ? and _record_number = ?"
+        bad_ending = warehouse.value(connection, last, len(sources), contents.records) or ""
         malformed = warehouse.value(connection, "delete from landed where _malformed is not null")
-        sources.append(Source(name, list(contents.headers), contents.records, malformed))
+        sources.append(Source(name, list(contents.headers), contents.records, malformed, bad_ending))
     _check_one_table([source for source in sources if source.headers])
     return sources
 

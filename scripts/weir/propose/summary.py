@@ -22,8 +22,8 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
             yield f"{source.name} has the same bytes as {source.same_as}, and will count once."
         if source.malformed:
             yield (
-                f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed, and will be "
-                "quarantined. A file is held if that is over 5% of it."
+                f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed or totals, and "
+                "will be quarantined. A file is held if that is over 5% of it."
             )
     yield from proposal.notes
     if key := proposal.likely_key:

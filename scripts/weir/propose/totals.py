@@ -1,44 +1,35 @@
-"""A last row of totals would double every sum. Where it adds up, it becomes the file's control total."""
+"""A reader hands on a last row of totals as malformed. Where it adds up, it can be the file's control total."""
 
-import re
+from collections.abc import Callable
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
 from weir import warehouse
-from weir.landing.raw import OWN_COLUMNS
-from weir.names import identifier
-from weir.propose.macros import Macros
-
-MARKER = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
-LAST = "(_delivery_id, _record_number) in (select _delivery_id, max(_record_number) from landed group by 1)"
+from weir.propose.columns import Column
+from weir.propose.sources import Source
+from weir.readers.batches import TOTAL
 
 
-def last_rows(connection: Connection) -> list[list[tuple[str, str]]]:
-    """The header and text of each filled cell, in each file's last record."""
-    rows = warehouse.records(connection, f"select * from landed where {LAST}")
-    cells = ([(name, (text or "").strip()) for name, text in row.items() if name not in OWN_COLUMNS] for row in rows)
-    return [[(name, text) for name, text in row if text] for row in cells]
+def find_control(
+    connection: Connection, sources: list[Source], columns: list[Column], value: Callable[..., str]
+) -> dict[str, Any] | None:
+    """A trailer that every file has, and whose first figure is the sum of a column.
 
-
-def count_total_rows(connection: Connection) -> int:
-    return sum(bool(row and MARKER.fullmatch(row[0][1])) for row in last_rows(connection))
-
-
-def find_control(connection: Connection, weir: Macros) -> dict[str, Any] | None:
-    """A trailer that every file has, and whose first figure is the sum of its column, named by its header."""
-    found = {(row[0][1], row[1][0]) if len(row) > 1 else ("", "") for row in last_rows(connection)}
-    marker, header = found.pop() if len(found) == 1 else ("", "")
-    if not MARKER.fullmatch(marker):
+    `value` gives SQL for a column's typed value, or for other text read the same way.
+    """
+    rows = {number: source.bad_ending.split(", ") for number, source in enumerate(sources) if not source.same_as}
+    marker, *others = {row[0].strip() if len(row) > 1 else "" for row in rows.values()}
+    if others or not TOTAL.fullmatch(marker):
         return None
-    text = weir.clean_text(identifier(header), "bigint", {})
-    for mark in ".,":
-        figure = weir.read_value(f"({text})", "decimal(28, 9)", {"decimal": mark})
-        balances = f"""
-            select count(figure) > 1 and sum(if(is_last, -figure, figure)) = 0 as is_balanced
-            from (select _delivery_id, {figure} as figure, {LAST} as is_last from landed)
-            group by _delivery_id
-        """
-        if warehouse.value(connection, f"select bool_and(is_balanced) from ({balances})"):
-            return {"trailer": marker, "fields": ["total"], "total_of": header}
+    for column in columns:
+        if column.data_type.startswith(("bigint", "decimal")):
+            sums = f"select _delivery_id, sum({value(column)}) as total from landed group by 1"
+            declared = "select unnest(?) as _delivery_id, unnest(?) as figure"
+            query = f"""
+                select count(*) from ({declared}) left join ({sums}) using (_delivery_id)
+                where total = {value(column, "figure")}
+            """
+            if warehouse.value(connection, query, list(rows), [row[1] for row in rows.values()]) == len(rows):
+                return {"trailer": marker, "fields": ["total"], "total_of": column.name}
     return None

@@ -11,7 +11,7 @@ from weir.readers.base import Batch
 
 Row = Sequence[str | None]
 
-_TOTAL = re.compile(r"\s*(grand )?(totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
+TOTAL = re.compile(r"\s*(grand )?(totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
 _FIGURE = re.compile(r"\W*\d[\d\s.,']*\W*|=.+")
 """A number, or a formula that was never calculated."""
 
@@ -69,7 +69,7 @@ def with_trailer(batches: Iterable[Batch], marker: str | None, split: Callable[[
         above = Batch(last.header, [column[:-1] for column in last.columns], last.malformed[:-1])
         if label.strip() == marker:
             last = replace(above, trailer=figures)
-        elif not text and figures and _TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, figures)):
+        elif not text and figures and TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, figures)):
             yield above
             last = from_rows(last.header, [", ".join([label, *figures])])
     yield last
