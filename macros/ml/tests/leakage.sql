@@ -1,0 +1,90 @@
+{#- For a column that records the latest event or delivery that a row's features drew on. Nulls pass. -#}
+{% test is_from_the_past(model, column_name, as_of='as_of') %}
+    {{ config(meta={'dimension': 'timeliness'}) }}
+    select * from {{ model }}
+    where {{ column_name }} >= {{ as_of }}
+{% endtest %}
+
+
+{#-
+    Give `label_days` for a split by time: each split's last label window must close before the next split starts.
+    Give `entity` for a split by hash: no entity may be in two splits.
+-#}
+{% test splits_do_not_overlap(model, label_days=none, entity=none, as_of='as_of') %}
+    {% if (label_days is none) == (entity is none) %}
+        {{ exceptions.raise_compiler_error('splits_do_not_overlap needs either label_days (a split by time) or entity (a split by hash).') }}
+    {% elif entity %}
+        {% set columns = weir.as_list(entity) | join(', ') %}
+        select {{ columns }}, min(split) as split, max(split) as other_split
+        from {{ model }}
+        where split <> 'score'
+        group by {{ columns }}
+        having min(split) <> max(split)
+    {% else %}
+        with spans as (
+            select
+                split,
+                case split when 'train' then 1 when 'validation' then 2 when 'test' then 3 end as place,
+                min({{ as_of }}) as first_as_of,
+                max({{ as_of }}) + {{ weir.day_span(label_days) }} as labels_end
+            from {{ model }}
+            group by split
+        )
+
+        select earlier.split, earlier.labels_end, later.split as later_split, later.first_as_of
+        from spans as earlier
+        inner join spans as later on earlier.place < later.place
+        where earlier.labels_end > later.first_as_of
+    {% endif %}
+{% endtest %}
+
+
+{#-
+    Sort the rows by a feature and count how often the label changes from one row to the next, averaged over the
+    orders that ties allow. The score is the share of changes saved against a shuffle: 0 if the feature says nothing,
+    near 1 if it determines the label, monotonically or not. Missing is a value too.
+    Fewer than 20 changes in a shuffle are too few to judge.
+-#}
+{% test no_feature_determines_label(model, label, features=none, max_score=0.8) %}
+    {{ config(meta={'show_rows': true}) }}
+    {% if execute %}
+        with examples as (
+            select *, {{ label }} as _label from {{ model }} where ({{ label }}) is not null
+        ),
+
+        counts as (
+            {{ weir.feature_counts('examples', weir.feature_types(model, features), '_label') | indent(12) }}
+        ),
+
+        cells as (
+            select
+                feature, _label, n,
+                dense_rank() over (partition by feature order by number, category) as place,
+                n / sum(n) over (partition by feature, number, category) as share
+            from counts
+        ),
+
+        neighbours as (
+            select
+                feature, place, n, share,
+                case when lead(place) over (partition by feature, _label order by place) = place + 1
+                    then lead(share) over (partition by feature, _label order by place) else 0 end as next_share
+            from cells
+        ),
+
+        sorted as (
+            select feature, sum(n * (1 - share)) + max(place) - 1 - sum(share * next_share) as changes
+            from neighbours
+            group by feature
+        ),
+
+        shuffled as (
+            select sum(n) - sum(n * n) / sum(n) as changes
+            from (select cast(count(*) as double) as n from examples group by _label) as classes
+        )
+
+        select sorted.feature, round(1 - sorted.changes / shuffled.changes, 3) as score
+        from sorted cross join shuffled
+        where shuffled.changes >= 20 and sorted.changes < (1 - {{ max_score }}) * shuffled.changes
+    {% endif %}
+{% endtest %}

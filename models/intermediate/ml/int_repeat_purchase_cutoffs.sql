@@ -1,0 +1,83 @@
+{% set lookback_days = var('repeat_purchase_lookback_days', 30) %}
+
+with customer_days as (
+    select * from {{ ref('int_customer_days') }}
+),
+
+feeds as (
+    select
+        'pos' as source_system,
+        min(batch_date) as first_day,
+        {{ weir.watermark('transactions') }} as watermark
+    from {{ ref('deliveries_transactions') }}
+    where status = 'accepted'
+
+    union all
+
+    select
+        'web' as source_system,
+        min(batch_date) as first_day,
+        {{ weir.watermark('web_orders') }} as watermark
+    from {{ ref('deliveries_web_orders') }}
+    where status = 'accepted'
+),
+
+-- Every 30th day of a fixed calendar, so that cutoffs never move and label windows never overlap.
+labelled as (
+    select
+        feeds.source_system,
+        feeds.watermark,
+        days.calendar_day as as_of,
+        max(days.calendar_day) over () as test_from
+    from feeds
+    cross join {{ weir.days(weir.add_to_date('feeds.first_day', lookback_days), 'feeds.watermark') }}
+    where
+        date_diff('day', date '1970-01-01', days.calendar_day) % 30 = 0
+        and {{ weir.window_is_complete('days.calendar_day', 30, 'feeds.watermark') }}
+),
+
+cutoffs as (
+    select
+        source_system,
+        watermark,
+        as_of,
+        {{ weir.split_by_time('as_of', label_days=30, test_from='test_from') }} as split
+    from labelled
+    -- A year of training is enough, and keeps the set from growing with the history.
+    where date_diff('day', as_of, test_from) <= 360
+
+    union all
+
+    select
+        source_system,
+        watermark,
+        {{ weir.add_to_date('watermark', 1) }} as as_of,
+        'score' as split
+    from feeds
+    where date_diff('day', first_day, watermark) + 1 >= {{ lookback_days }}
+),
+
+days as (
+    select
+        source_system,
+        dt,
+        count(*) as row_count,
+        max(_built_in) as built_in
+    from customer_days
+    group by source_system, dt
+)
+
+select
+    cutoffs.source_system,
+    cutoffs.as_of,
+    cutoffs.split,
+    cutoffs.watermark,
+    {{ weir.stable_hash([
+        'cutoffs.source_system', 'cutoffs.as_of', 'cutoffs.split', 'sum(days.row_count)', 'max(days.built_in)'
+    ]) }} as _fingerprint
+from cutoffs
+inner join days
+    on
+        cutoffs.source_system = days.source_system
+        and date_diff('day', cutoffs.as_of, days.dt) between -{{ lookback_days }} and 29
+group by cutoffs.source_system, cutoffs.as_of, cutoffs.split, cutoffs.watermark

@@ -1,0 +1,1 @@
+{{ weir.transform('int_repeat_purchase_examples', 'repeat_purchase_fitted', where="split = 'score'") }}
