@@ -20,6 +20,7 @@ def provenance(connection: Connection, build: Build) -> dict[str, object]:
     return {
         "run_id": build.invocation.id,
         "code": code_version(build),
+        "vars": build.invocation.parameters.get("vars", {}),
         "contracts": {contract.feed: code.contract_hash(contract, graph) for contract in build.contracts},
         "deliveries": warehouse.records(connection, deliveries),
     }

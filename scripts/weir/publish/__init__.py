@@ -3,7 +3,7 @@
 from weir.publish.hashing import content_hash
 from weir.publish.manifest import Column, Manifest, Part, Table
 from weir.publish.parquet import scan
-from weir.publish.releases import current_release, find_release, list_releases, pin, pins, unpin
+from weir.publish.releases import current_release, find_pinned, find_release, list_releases, pin, pins, unpin
 from weir.publish.survey import Mart
 from weir.publish.switch import Outcome, publish, rollback
 
@@ -16,6 +16,7 @@ __all__ = [
     "Table",
     "content_hash",
     "current_release",
+    "find_pinned",
     "find_release",
     "list_releases",
     "pin",

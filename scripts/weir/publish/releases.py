@@ -67,10 +67,19 @@ def pin(published: Path, id: str, name: str) -> None:
             raise WeirError(f"Pin '{name}' already holds release {pinned}. Choose another name, or unpin it.")
 
 
+def find_pinned(published: Path, name: str) -> Manifest:
+    return find_release(published, _pinned_id(published, name))
+
+
 def unpin(published: Path, name: str) -> None:
+    _pinned_id(published, name)
+    (published / "pins" / name).unlink()
+
+
+def _pinned_id(published: Path, name: str) -> str:
     if name not in (known := pins(published)):
         raise WeirError(f"No pin '{name}' in {published}. Its pins are: {', '.join(known) or 'none'}.")
-    (published / "pins" / name).unlink()
+    return known[name]
 
 
 def prune(published: Path, staging: Path, keep: int) -> None:

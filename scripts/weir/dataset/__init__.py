@@ -1,0 +1,1 @@
+"""Rebuild a pinned release from raw, to prove that it can be."""
