@@ -1,0 +1,12 @@
+{#- dbt takes these two from the project alone, never from a package. -#}
+
+{#- Plain schema names: staging and marts, not main_staging and main_marts. -#}
+{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ weir.generate_schema_name(custom_schema_name, node) if weir is defined else target.schema }}
+{%- endmacro %}
+
+
+{#- In a build, row tests skip the rows that passed in an earlier one. -#}
+{% macro default__get_where_subquery(relation) -%}
+    {{ return(weir.rows_to_test(relation) if weir is defined else relation) }}
+{%- endmacro %}
