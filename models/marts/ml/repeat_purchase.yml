@@ -51,6 +51,12 @@ models:
     description: >
       One row per customer who bought in the 30 days up to their feed's watermark, made by the SQL and the
       fitted values of repeat_purchase_training. If it is empty, repeat_purchase_status says why.
+    data_tests:
+      # Customers do change, with the seasons for one, so this only warns.
+      - weir.matches_training:
+          name: repeat_purchase_scoring_resembles_training
+          arguments: {training: ref('repeat_purchase_training')}
+          config: {severity: warn}
     columns: *columns
 
   - name: repeat_purchase_fitted

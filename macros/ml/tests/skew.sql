@@ -1,0 +1,67 @@
+{#-
+    On a scoring table: the features whose name or type differs from the training table's or, if none does,
+    those whose PSI against its train split is above the limit. With fewer than `min_rows`, PSI is only noise.
+-#}
+{% test matches_training(model, training, features=none, max_psi=0.25, min_rows=200) %}
+    {{ config(meta={'show_rows': true}) }}
+    {% if execute %}
+        {% set trained, scored = weir.feature_types(training, features), weir.feature_types(model, features) %}
+        {% set differences = [] %}
+        {% for name in dict(trained, **scored) if trained.get(name) != scored.get(name) %}
+            {% set problem = trained.get(name, 'absent') ~ ' in training, ' ~ scored.get(name, 'absent') ~ ' in scoring' %}
+            {% do differences.append('select ' ~ weir.literal(name) ~ ' as feature, ' ~ weir.literal(problem) ~ ' as problem') %}
+        {% endfor %}
+        {{ differences | join('\nunion all\n') or weir.skewed_features(model, training, trained, max_psi, min_rows) }}
+    {% endif %}
+{% endtest %}
+
+
+{% macro skewed_features(scoring, training, types, max_psi, min_rows) %}
+{%- set columns = [] %}
+{%- for name in types %}{% do columns.append(weir.identifier(name)) %}{% endfor %}
+with both_sets as (
+    select {{ columns | join(', ') }}, true as _is_training from {{ training }} where split = 'train'
+    union all
+    select {{ columns | join(', ') }}, false from {{ scoring }}
+),
+
+counts as (
+    {{ weir.feature_counts('both_sets', types, '_is_training') | indent }}
+),
+
+paired as (
+    select
+        feature, number, category,
+        sum(case when _is_training then n else 0 end) as reference_rows,
+        sum(case when _is_training then 0 else n end) as current_rows
+    from counts
+    group by feature, number, category
+),
+
+-- Numbers go by the training rows' deciles. Categories with under 1% of them share a bin, and nulls have their own.
+placed as (
+    select
+        *,
+        case
+            when number is not null then cast(least(9, floor(
+                10 * (sum(reference_rows) over (partition by feature, number is null order by number) - reference_rows / 2)
+                / greatest(sum(reference_rows) over (partition by feature, number is null), 1)
+            )) as varchar)
+            when 100 * reference_rows >= sum(reference_rows) over (partition by feature) then 'is ' || category
+            when category is not null then 'rare'
+        end as bin
+    from paired
+),
+
+bins as (
+    select feature, sum(reference_rows) as reference_rows, sum(current_rows) as current_rows
+    from placed
+    group by feature, bin
+)
+
+select feature, 'PSI ' || {{ weir.number_text('psi') }} as problem
+from (
+    {{ weir.divergence_of_bins('bins', ['feature']) | trim | indent }}
+) as divergences
+where psi > {{ max_psi }} and least(reference_rows, current_rows) >= {{ min_rows }}
+{% endmacro %}
