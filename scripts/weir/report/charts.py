@@ -37,11 +37,11 @@ def histograms(bins: Sequence[Row]) -> Markup:
 
 def boxes(periods: Sequence[Row]) -> Markup:
     """Whiskers end at the extremes or the fences, whichever is nearer."""
-    chart = pygal.Box(x_label_rotation=35, truncate_label=-1, value_formatter="{:,.6g}".format, **SIZED)
-    chart.x_labels = [
-        str(row["period"] or "undated") if (len(periods) - n) % 3 == 1 or len(periods) < 7 else ""
-        for n, row in enumerate(periods)
-    ]
+    chart = pygal.Box(
+        truncate_label=-1, value_formatter="{:,.9g}".format, **SIZED | {"height": 160, "margin_right": 20}
+    )
+    labels = [f"{row['period'].day} {row['period']:%b}" if row["period"] else "undated" for row in periods]
+    chart.x_labels = [label if (len(labels) - n) % 3 == 1 or len(labels) < 7 else "" for n, label in enumerate(labels)]
     for row in periods:
         low, high = max(row["minimum"], row["low_fence"]), min(row["maximum"], row["high_fence"])
         # pygal takes values, not quartiles. These nine have the quartiles that are wanted.

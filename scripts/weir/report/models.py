@@ -9,7 +9,7 @@ from weir.explain.masking import Row, masked
 from weir.lineage import Model, Personal
 from weir.names import identifier
 
-SHOWN_ROWS = 15
+SHOWN_ROWS = 12
 
 
 def marts(personal: Personal) -> dict[str, int | None]:

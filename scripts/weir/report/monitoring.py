@@ -13,6 +13,8 @@ CHARTS = 9
 """In a section. With the limits on periods, it keeps the page's size apart from the data's."""
 SCORE_POINTS = 60
 BOX_PERIODS = 14
+BOX_VALUES = 5
+"""Fewer than these make no box."""
 DIMENSIONS = ["completeness", "validity", "accuracy", "consistency", "uniqueness", "timeliness", "integrity"]
 
 
@@ -76,7 +78,7 @@ def boxes(personal: Personal) -> Row | None:
             select (feed, column_name) from audit.findings where status = 'blocking'
         ) as is_blocking
         from (
-            from audit.profiles where median is not null
+            from audit.profiles where median is not null and row_count - nulls >= {BOX_VALUES}
             qualify row_number() over (partition by feed, column_name, unit order by period desc) <= {BOX_PERIODS}
         )
         order by is_blocking desc nulls last, weight desc, feed, column_name, unit, period

@@ -30,7 +30,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Personal], Any]]] = {
 
 def render(home: Home) -> str:
     record, release = runs.latest(home), current_release(home.published)
-    notes = [note.removeprefix("Warning: ") for note in summary.warnings(record)]
+    notes = list(summary.warnings(record))
     sections: dict[str, Any] = dict.fromkeys(SECTIONS)
     caveats = []
     if record["outcome"] in ("published", "unchanged") and not is_idle(home):
