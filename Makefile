@@ -27,7 +27,7 @@ bench: $(INSTALLED) .venv-bench/.installed
 
 # Removes all that a build makes from the sample, and keeps its inbox.
 clean:
-	rm -rf target logs sample/warehouse.duckdb* sample/published sample/audit sample/.last_green_build.json
+	rm -rf target logs sample/warehouse.duckdb* sample/published sample/audit sample/report.html sample/.last_green_build.json
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
