@@ -120,3 +120,10 @@ def test_a_mistake_gets_a_clear_error(project, arguments, message):
 
 def test_a_key_is_text_and_may_match_nothing(project):
     assert "No record of meters has" in explain(project, "key", "meters", "'); drop table x; --(")
+
+
+def test_the_report_works_here_too_with_no_ledger_and_no_profiles(project):
+    project.weir("report")
+    page = (project.home / "report.html").read_text()
+    assert "The build failed" in page and 'id="quarantine"' in page and "secret" not in page.lower()
+    assert 'class="model"' not in page and 'id="boxes"' not in page and 'class="caveat"' not in page
