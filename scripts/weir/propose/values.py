@@ -27,7 +27,7 @@ class Values:
             from (select {identifier(header)} as original, count(*) as rows from landed group by 1)
         """)
         self.present = self.count("bare is not null")
-        self.few = max(self.present // 20, 1) if self.present >= 5 else 0
+        self.few = min(max(self.present // 20, 1), 1000) if self.present >= 5 else 0
         """How many rows may misfit before a type is no longer worth suggesting."""
 
     def ask(self, query: str) -> Any:
