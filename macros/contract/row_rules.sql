@@ -52,10 +52,12 @@
 {% endmacro %}
 
 
-{% macro allowed_values_rule(column, allowed, quote) %}
-    {% set literals = [] %}
-    {% for value in allowed %}
-        {% do literals.append(weir.literal(value) if quote else value) %}
+{#- dbt renders a test's arguments only when it runs it, so a list or a value may still be Jinja here. -#}
+{% macro allowed_values_rule(column, values, quote) %}
+    {% set allowed, literals = [], [] %}
+    {% for value in (fromyaml(render(values)) if values is string else values) %}
+        {% do allowed.append(render(value) if value is string else value) %}
+        {% do literals.append(weir.literal(allowed[-1]) if quote else allowed[-1]) %}
     {% endfor %}
     {% set is_broken = column.sql ~ ' not in (' ~ literals | join(', ') ~ ')' %}
     {{ return(weir.rule('allowed_values', column.name, is_broken, 'must be one of ' ~ allowed | join(', '), 'validity')) }}

@@ -56,7 +56,7 @@ class Plugin(BasePlugin):
                 connection.execute("set TimeZone = 'UTC'")
                 try:
                     return json.dumps(function(connection, json.loads(request)))
-                except (WeirError, OSError, duckdb.IOException, duckdb.TransactionException) as error:
+                except (WeirError, OSError, duckdb.Error) as error:
                     return json.dumps({"problem": str(error)})
 
         conn.create_function(name, call, side_effects=True)

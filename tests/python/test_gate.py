@@ -77,7 +77,7 @@ def add_row_cases(project):
         {
             "starts": ("date", rule("weir.in_range", min=date(2020, 1, 1)), rule("weir.near_batch_date", days=3)),
             "ends": "date",
-            "kind": ("varchar", rule("accepted_values", values=["a", "b"])),
+            "kind": ("varchar", rule("accepted_values", values="{{ var('kinds', ['a', 'b']) }}")),
             "code": ("varchar", rule("weir.has_length", max=3), rule("weir.has_length", "warn", min=2), only_b),
             "pairs": ("integer", "is_even"),
             "month": ("varchar", rule("relationships", to="ref('stg_months')", field="month")),
