@@ -121,3 +121,9 @@ def test_protobuf(tmp_path):
     assert "shop.Order" in refusal(path, **settings | {"message": "Other"})
     assert "`descriptor:`" in refusal(path)
     assert "cut short" in refusal(save(tmp_path, "f.pb", stream.getvalue()[:-1]), **settings)
+
+
+def test_a_record_of_nulls_is_still_a_record(tmp_path):
+    file = tmp_path / "a.jsonl"
+    file.write_text('{"a": 1}\n{"a": null}\n\n{}\n')
+    assert load(file).rows == [["1"], [None], [None]]

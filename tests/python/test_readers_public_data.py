@@ -39,6 +39,7 @@ def test_parquet_decimals(storage):
 def test_parquet_from_older_writers():
     folder = shared_data("formats/parquet")
     assert load(folder / "int96_from_spark.parquet").rows[2] == ["9999-12-31T03:00:00"]
+    assert len(load(folder / "nulls.snappy.parquet").rows) == 8
     record = load(folder / "alltypes_plain.parquet").records[1]
     assert (record["float_col"], record["date_string_col"]) == ("1.1", "03/01/09")
     assert load(folder / "nested_lists.snappy.parquet").rows[0] == ['[[["a","b"],["c"]],[null,["d"]]]', "1"]
@@ -49,9 +50,9 @@ def test_orc(name):
     folder = shared_data("formats/orc")
     with gzip.open(folder / f"{name}.jsn.gz") as lines:
         expected = [list(json.loads(line, parse_float=Decimal).values()) for line in lines]
-    filled = [row for row in expected if row != [None]]
     rows = load(folder / f"{name}.orc").rows
-    assert [[type(a)(b) for a, b in zip(*pair, strict=True)] for pair in zip(filled, rows, strict=True)] == filled
+    pairs = zip(expected, rows, strict=True)
+    assert [[b and type(a)(b) for a, b in zip(*pair, strict=True)] for pair in pairs] == expected
 
 
 def test_orc_that_is_nested_or_no_table():

@@ -13,7 +13,6 @@ from typing import IO
 
 from weir.readers import limits
 from weir.readers.base import Batch, Settings, UnreadableError
-from weir.readers.batches import without_empty_rows
 
 __all__ = ["FORMATS", "OLD_WORKBOOKS", "Batch", "Settings", "UnreadableError", "format_of", "read"]
 
@@ -40,7 +39,7 @@ def read(path: Path, settings: Settings) -> Iterator[Batch]:
     try:
         with _opened(path) as stream:
             records = 0
-            for batch in map(without_empty_rows, reader.read(stream, settings)):
+            for batch in reader.read(stream, settings):
                 limits.check_batch(batch, records)
                 records += len(batch.malformed)
                 yield replace(batch, header=[unicodedata.normalize("NFC", name) for name in batch.header])

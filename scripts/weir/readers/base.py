@@ -46,7 +46,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive records as text, in file order. Empty rows are not records."""
+    """Consecutive records as text, in file order. The empty rows of a sheet or of delimited text are not records."""
 
     header: list[str]
     """Names as delivered, so possibly empty or repeated. A later batch may have more."""

@@ -36,7 +36,7 @@ def extent(row: Row) -> int:
     return length
 
 
-def without_empty_rows(batch: Batch) -> Batch:
+def _without_empty_rows(batch: Batch) -> Batch:
     empty = batch.malformed.is_null()
     for column in batch.columns:
         if not empty.true_count:
@@ -56,7 +56,7 @@ def with_trailer(batches: Iterable[Batch], marker: str | None, split: Callable[[
 
     A totals row that nobody declared would double every sum, so it is handed on as malformed.
     """
-    remaining = map(without_empty_rows, batches)
+    remaining = map(_without_empty_rows, batches)
     last = next(remaining)
     for batch in remaining:
         if len(batch.malformed):
