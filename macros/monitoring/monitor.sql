@@ -21,7 +21,7 @@ with periods as (
 ),
 
 profile as (
-    select * from {{ feed.profile }} where period <> {{ weir.no_period() }}
+    select * from {{ feed.profile }}
 ),
 
 verdicts as (

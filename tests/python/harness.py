@@ -123,6 +123,12 @@ class Project:
         mart = "{{ config(materialized='view', meta={'publish': true}) }}"
         self.write(f"models/{feed}.sql", mart + f" select * from {{{{ ref('stg_{feed}') }}}}")
 
+    def add_monitored_feed(self, feed, columns, tests=(), **settings):
+        """The same, with the two models that statistical tests need."""
+        self.add_feed(feed, columns, tests, **settings)
+        for macro in ("profile", "monitor"):
+            self.write(f"models/{macro}_{feed}.sql", f"{{{{ weir.{macro}('{feed}') }}}}")
+
     def deliver(self, path, content):
         return self.write(f"data/inbox/{path}", content)
 

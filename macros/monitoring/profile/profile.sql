@@ -14,10 +14,14 @@
         post_hook='{{ weir.finish_parts() }}'
     ) }}
     {% do ref('stg_' ~ feed) %}
-    {{ weir.profile_query(weir.monitored(feed)) if execute }}
+    {% if execute %}
+        {% set monitored = weir.monitored(feed) %}
+        {{ weir.profile_query(dict(monitored, rows=weir.profiled_rows(monitored), pending=weir.pending_parts())) }}
+    {% endif %}
 {% endmacro %}
 
 
+{#- `feed.rows` is a FROM item of the rows to profile, with their `_period`; `feed.pending` lists those periods. -#}
 {% macro profile_query(feed) %}
 with counted as (
     {{ weir.value_counts(feed) | trim | indent }}

@@ -16,6 +16,7 @@ from weir.names import identifier
 from weir.propose import keys, naming, rules, spelling, totals
 from weir.propose.columns import Column, study_columns
 from weir.propose.macros import Macros
+from weir.propose.monitoring import Monitoring, batch_dates, event_dates, propose_monitoring
 from weir.propose.sources import Source, load, scratch
 
 ALL_TEXT = {"csv", "xml"}
@@ -32,6 +33,7 @@ class Proposal:
     columns: list[Column] = field(default_factory=list)
     likely_key: keys.LikelyKey | None = None
     notes: list[str] = field(default_factory=list)
+    monitoring: Monitoring = field(default_factory=Monitoring)
 
     @property
     def is_dated(self) -> bool:
@@ -62,8 +64,11 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         value = partial(_typed, weir, proposal.settings)
         _consider_totals(proposal, connection, value)
         _consider_key(proposal, connection, value)
-    _choose_event_time(proposal)
+        _choose_event_time(proposal)
+        event = next((c for c in proposal.columns if c.name == proposal.settings.get("event_time")), None)
+        days = event_dates(connection, value(event)) if event else batch_dates(proposal.settings["files"], files)
     _require_values(proposal)
+    proposal.monitoring = propose_monitoring(proposal.settings, proposal.columns, days)
     return proposal
 
 

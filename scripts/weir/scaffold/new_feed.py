@@ -1,4 +1,4 @@
-"""The files that make a feed: its contract, three one-line models, a published table and a test."""
+"""The files that make a feed: its contract, five one-line models, a published table and a test."""
 
 import re
 from pathlib import Path
@@ -18,6 +18,8 @@ def feed_paths(project: Path, feed: str) -> dict[str, Path]:
         "screened.sql": staging / f"screened_{feed}.sql",
         "deliveries.sql": staging / f"deliveries_{feed}.sql",
         "stg.sql": staging / f"stg_{feed}.sql",
+        "profile.sql": staging / f"profile_{feed}.sql",
+        "monitor.sql": staging / f"monitor_{feed}.sql",
         "published.sql": models / "published" / f"{feed}.sql",
         "accounted_for.sql": tests / f"every_{feed}_row_is_accounted_for.sql",
     }
