@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from readings import FAULTS, FAULTY, MONTH_ENDS, Year, clean_year, true_mean, true_totals, write
+from readings import FAULTS, FAULTY, MONTH_ENDS, clean_year, true_mean, true_totals, write
 from tabulate import tabulate
 
 CATCHERS = {
@@ -51,28 +51,23 @@ class Drill:
         """Make the project as any user would, and build the months before the faulty one."""
         self.project, self.home, self.saved = root / "meters", root / "meters/data", root / "before_the_fault"
         self.clean, self.failures = clean_year(0), list[str]()
-        write(self.clean, FAULTY - 1, root / "first_files")
+        write(self.clean, FAULTY - 1, root / "readings")
         self.run("weir", "init", self.project, folder=root)
-        self.run("weir", "add", "readings", root / "first_files", "--key", "meter_id,read_on")
+        self.run("weir", "add", "readings", root / "readings", "--key", "meter_id,read_on")
         shutil.copytree(Path(__file__).with_name("models"), self.project / "models", dirs_exist_ok=True)
         self.run("dbt", "build")
         shutil.copytree(self.home, self.saved, symlinks=True)
 
-    def run(self, program: str, *arguments: object, folder: Path | None = None, may_fail: bool = False) -> bool:
+    def run(self, program: str, *arguments: object, folder: Path | None = None, may_fail: bool = False) -> None:
         command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
         environment = os.environ | {"WEIR_HOME": "data", "DO_NOT_TRACK": "1"}
         done = subprocess.run(command, cwd=folder or self.project, env=environment, capture_output=True, text=True)
         if done.returncode and not (may_fail and "Blocked by" in done.stdout):
             sys.exit(done.stdout + done.stderr)
-        return not done.returncode
 
     def query(self, sql: str, file: str = "warehouse.duckdb") -> list[Any]:
         with closing(duckdb.connect(self.home / file, read_only=True)) as connection:
             return connection.execute(sql).fetchall()
-
-    def build(self, year: Year, through: int) -> bool:
-        write(year, through, self.home / "inbox/readings")
-        return self.run("dbt", "build", may_fail=True)
 
     def worst_error(self, table: str, file: str = "warehouse.duckdb") -> float:
         """Of the served means, as a share of the right value."""
@@ -87,7 +82,8 @@ class Drill:
 
         alarms, errors = [], []
         for month in sorted({FAULTY, due, 12}):
-            self.build(year, month)
+            write(year, month, self.home / "inbox/readings")
+            self.run("dbt", "build", may_fail=True)
             alarms += [(month, *alarm) for alarm in self.query(NEW_ALARMS)]
             errors.append(self.worst_error("regional_means", "published/marts.duckdb"))
         if not any(month == due and check == catcher for month, check, *_ in alarms):
@@ -107,15 +103,20 @@ class Drill:
             "published": f"{'WRONG' if any(errors) else 'right'}, to month {MONTH_ENDS.index(through) + 1}",
         }
 
-    def is_quiet(self, seed: int) -> bool:
-        """A verdict rests on earlier periods alone, so one build of a year judges each month as twelve would."""
+    def quiet_years(self, seeds: int) -> int:
+        """Build each clean year as a feed of its own. A verdict rests on earlier months alone, so one build will do."""
         shutil.rmtree(self.home)
-        is_green, alarms = self.build(clean_year(seed), 12), self.query(NEW_ALARMS)
-        unjudged = self.query("select check_name from audit.checks where status <> 'pass'")
-        if not is_green or alarms or unjudged:
-            self.failures.append(f"clean seed {seed}: {alarms + unjudged}")
-            return False
-        return True
+        feeds = [f"readings{seed or ''}" for seed in range(seeds)]
+        for seed, feed in enumerate(feeds):
+            write(clean_year(seed), 12, self.home / "inbox" / feed)
+            for file in list((self.project / "models/staging/readings").iterdir()):
+                copy = self.project / "models/staging" / feed / file.name.replace("readings", feed)
+                copy.parent.mkdir(exist_ok=True)
+                copy.write_text(file.read_text().replace("readings", feed))
+        self.run("dbt", "build", may_fail=True)
+        alarms = self.query("select feed, check_name, status from audit.checks where status <> 'pass'")
+        self.failures += [f"{feed}, a clean year: {check} is {status}" for feed, check, status in alarms]
+        return len(set(feeds) - {feed for feed, *_ in alarms})
 
     def lineage(self) -> str:
         counts = (f"{self.query(f'select count(*) from {table}')[0][0]:,} {name}" for name, table in STAGES.items())
@@ -131,7 +132,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         drill = Drill(Path(folder))
         print(tabulate([drill.plant(fault) for fault in FAULTS], "keys", disable_numparse=True), end="\n\n", flush=True)
-        quiet = sum(drill.is_quiet(seed) for seed in reversed(range(seeds)))
+        quiet = drill.quiet_years(seeds)
         print(f"{drill.lineage()}\n\nClean years with no alarm: {quiet} of {seeds}.")
     sys.exit("\n".join(drill.failures) or None)
 

@@ -71,7 +71,7 @@ FAULTS: dict[str, Callable[[Year], None]] = {
 def write(year: Year, through: int, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for month in range(1, through + 1):
-        with (folder / f"readings_{MONTH_ENDS[month - 1]}.csv").open("w", newline="") as file:
+        with (folder / f"{folder.name}_{MONTH_ENDS[month - 1]}.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, list(year[month][0]))
             writer.writeheader()
             writer.writerows(year[month])

@@ -45,18 +45,34 @@ verdicts as (
     {%- endfor %}
 ),
 
+-- What a period's data is, whichever files brought it. A column with no values has no say.
+contents as (
+    select period, {{ dbt.listagg('figure', "' '", 'order by figure') | trim }} as figures
+    from (
+        select
+            period,
+            concat_ws(' ', column_name, unit, measure, cast(cast(value as real) as varchar)) as figure
+        from profile
+        where period in (select period from verdicts where is_found and severity = 'error')
+            and measure in ('distinct_rows', 'distinct_values', 'minimum', 'q1', 'median', 'q3', 'maximum', 'stddev')
+            and abs(value) between 1e-30 and 1e30
+    ) as figures
+    group by period
+),
+
 compared as (
     select
         verdicts.*,
         periods.path,
         needs_whole_period and not periods.is_closed as is_open,
         is_lasting and lag(is_found) over (partition by check_name, subject order by verdicts.period) as is_continued,
-        -- An acceptance is of this finding in these bytes, so it cannot cover other data.
+        -- An acceptance is of this finding in this data, so it cannot cover other data.
         case when is_found then
-            {{ dbt.hash("concat_ws(' ', test, column_name, cast(verdicts.period as varchar), subject, periods.checksums)") }}
+            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ', test, column_name, cast(verdicts.period as varchar), subject, figures)') }}
         end as fingerprint
     from verdicts
     inner join periods on verdicts.period = periods.period
+    left join contents on verdicts.period = contents.period
 )
 
 select
@@ -118,7 +134,6 @@ from (
     select
         period,
         max(case when place = 1 then path end) as path,
-        {{ dbt.listagg('sha256', "' '", 'order by sha256') | trim }} as checksums,
         sum(valid_rows) as valid_rows
     from (
         select *, row_number() over (partition by period order by valid_rows desc, precedence desc) as place

@@ -41,7 +41,7 @@ def warnings(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def blockers(findings: Sequence[Finding]) -> Iterator[str]:
-    """One for each test. The command names only files whose findings are shown, so none is accepted unseen."""
+    """One for each test. The command names only the files of the findings that are shown."""
     by_test: dict[str, list[Finding]] = {}
     for finding in findings:
         if finding["status"] == "blocking":

@@ -125,6 +125,7 @@ def test_a_shift_of_scale_and_a_missing_segment_block_until_accepted(project):
     assert f"weir accept {path(32)} --reason" in output and f"no rows for shop {HOSTILE}," in output
 
     project.weir("accept", path(32), "--reason", "a real sale")
+    deliver(project, 32, sales(32, scale=100)[::-1])  # The same data in other bytes stays accepted.
     project.build(expect=1)
     assert findings(project, "severity = 'error'") == [
         (32, "scale_shift", "accepted"),

@@ -45,6 +45,11 @@ def test_the_year_is_published_less_its_two_negative_prices(year):
     assert year.rows("select count(*) from audit.schedule where status = 'missing'") == [(16,)]
 
 
+def test_monitoring_is_quiet_on_a_healthy_year(year):
+    [(days, blocking)] = year.rows("select count(distinct period), count_if(status <> 'warning') from audit.findings")
+    assert 0 < days <= 0.05 * 305 and not blocking
+
+
 def test_shuffled_groups_give_the_same_marts(year, files, tmp_path):
     project, groups = Project.retail(tmp_path), trials("GROUPS", 2)
     shuffled = random.Random(1).sample(files, len(files))

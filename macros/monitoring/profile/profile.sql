@@ -16,14 +16,20 @@
     {% do ref('stg_' ~ feed) %}
     {% if execute %}
         {% set monitored = weir.monitored(feed) %}
-        {{ weir.profile_query(dict(monitored, rows=weir.profiled_rows(monitored), pending=weir.pending_parts())) }}
+        {{ weir.profile_query(monitored, weir.profiled_rows(monitored), weir.pending_parts()) }}
     {% endif %}
 {% endmacro %}
 
 
-{#- `feed.rows` is a FROM item of the rows to profile, with their `_period`; `feed.pending` lists those periods. -#}
-{% macro profile_query(feed) %}
-with counted as (
+{#- `rows` selects the rows to profile, with their `_period`. `periods` selects each period, as `part`. -#}
+{% macro profile_query(feed, rows, periods) %}
+with pending as {{ periods }},
+
+profiled as {{ weir.not_materialized() }} (
+    {{ rows | trim | indent }}
+),
+
+counted as (
     {{ weir.value_counts(feed) | trim | indent }}
 ),
 
@@ -70,14 +76,12 @@ select period, column_name, unit, measure, label, null, cast(value as double) fr
     The rows of the pending periods. Rows that are dated by their file are profiled as each file had them,
     for a later file with the same keys would otherwise empty the earlier period.
 -#}
-{% macro profiled_rows(feed) -%}
-    (
-        select *, {{ feed.period }} as _period
-        from {{ feed.staging if feed.has_event_date else feed.screened }}
-        where _delivery_id in (select delivery_id from {{ feed.sources }} where period in {{ weir.pending_parts() }})
-            and {{ feed.period }} in {{ weir.pending_parts() }}{{ ' and _errors is null' if not feed.has_event_date }}
-    ) as profiled
-{%- endmacro %}
+{% macro profiled_rows(feed) %}
+select *, {{ feed.period }} as _period
+from {{ feed.staging if feed.has_event_date else feed.screened }}
+where _delivery_id in (select delivery_id from {{ feed.sources }} where period in {{ weir.pending_parts() }})
+    and {{ feed.period }} in {{ weir.pending_parts() }}{{ ' and _errors is null' if not feed.has_event_date }}
+{% endmacro %}
 
 
 {#- `sources` says which deliveries brought each period's valid rows. A file with none still makes a period. -#}
@@ -89,11 +93,9 @@ select period, column_name, unit, measure, label, null, cast(value as double) fr
             coalesce(valid.period, {{ weir.period_of('deliveries.batch_date', feed.every) }}) as period,
             deliveries.delivery_id,
             deliveries.path,
-            deliveries.sha256,
             deliveries.precedence,
             deliveries.screened_in,
-            coalesce(valid.row_count, 0) as valid_rows,
-            deliveries.rows_received
+            coalesce(valid.row_count, 0) as valid_rows
         from {{ feed.deliveries }} as deliveries
         left join (
             select {{ feed.period }} as period, _delivery_id, count(*) as row_count

@@ -9,7 +9,7 @@ union all
 select
     _period, {{ weir.literal(column.name) }}, {{ weir.unit_of(column, feed) }},
     {{ ('null, cast(%s as double)' if weir.is_number(column) else 'cast(%s as varchar), null') | format(column.sql) }}, count(*)
-from {{ feed.rows }}
+from profiled
 group by _period, {{ unit.sql ~ ', ' if unit }}{{ column.sql }}
 {%- endfor %}
 {% endmacro %}

@@ -4,7 +4,7 @@
 {%- for column in feed.columns.values() if weir.is_tested_by_category(column, feed) %}
 union all
 select _period, {{ weir.literal(column.name) }}, '', 'category', cast({{ column.sql }} as varchar), count(*)
-from {{ feed.rows }}
+from profiled
 group by _period, {{ column.sql }}
 {%- endfor %}
 {%- for monitor in feed.monitors | selectattr('test', 'eq', 'value_anomaly') %}
@@ -15,7 +15,7 @@ select
     cast(sum(amount) as double){{ ' / count(*)' if monitor.measure == 'mean' }}
 from (
     select _period, {{ unit }} as unit, cast({{ entity }} as varchar) as entity, {{ monitor.column.sql }} as amount
-    from {{ feed.rows }}
+    from profiled
     where {{ entity }} is not null and {{ monitor.column.sql }} is not null
 ) as amounts
 group by _period, unit, entity
@@ -54,14 +54,14 @@ select
         when {{ loop.index }} then cell_{{ loop.index }}
         {%- endfor %}
     end, 0) as double) as value
-from {{ feed.pending }} as pending
+from pending
 left join (
     select
         _period
         {%- for name, measure, aggregate in cells %},
         {{ aggregate }} as cell_{{ loop.index }}
         {%- endfor %}
-    from {{ feed.rows }}
+    from profiled
     group by _period
 ) as tallies on pending.part = tallies._period
 cross join (
@@ -97,7 +97,7 @@ from (
                 {%- endfor %}
                 when '' then cast(null as varchar)
             end as text
-        from {{ feed.rows }}
+        from profiled
         inner join {{ feed.sources }} as sources
             on profiled._delivery_id = sources.delivery_id and profiled._period = sources.period
         inner join {{ feed.raw }} as raw

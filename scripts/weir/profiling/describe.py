@@ -79,7 +79,7 @@ def _profiles(connection: Connection, contract: Contract, rows: str) -> dict[str
         for c in contract.columns
     }
     feed = {"columns": columns, "key": contract.settings.key, "has_event_date": True, "monitors": []}
-    query = Macros().profile_query(feed | {"rows": rows, "pending": "(select current_date as part)"})
+    query = Macros().profile_query(feed, f"select * from {rows}", "(select current_date as part)")
     profiles: dict[str, dict[str, Profile]] = defaultdict(lambda: defaultdict(Profile))
     for row in warehouse.records(connection, f"select * from ({query}) order by value desc, label, number"):
         profile = profiles[row["column_name"]][row["unit"]]
