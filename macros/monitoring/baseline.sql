@@ -42,7 +42,7 @@ from (
 {%- set shares %}
 select *, cast(hits as double) / total as share, asin(sqrt(cast(hits as double) / total)) as value
 from ({{ series }}) as counts
-where total > 0
+where total >= {{ monitor.min_rows or 1 }}
 {%- endset %}
 {%- set usual = 'power(sin(expected), 2)' %}
 select

@@ -24,7 +24,10 @@ from (
     ) }}
 {% endtest %}
 
-{#- By the geometric mean of the values' sizes, zeros aside. A change of unit moves it exactly; an outlier hardly does. -#}
+{#-
+    By the geometric mean of the values' sizes, zeros aside. A change of unit moves it exactly; an outlier hardly does.
+    The factor must be passed with the sampling error to spare, so a few rows need a larger shift.
+-#}
 {% macro scale_shift_verdicts(monitor, feed) %}
 {%- set series %}
 select period, subject, log_mean as value, sqrt(log_variance / nonzero) as noise
@@ -40,7 +43,7 @@ select
     period,
     subject,
     has_baseline as is_judged,
-    abs(value - expected) >= greatest(log10({{ monitor.factor }}), {{ monitor.z }} * greatest(spread, noise)) as is_found,
+    abs(value - expected) >= greatest(log10({{ monitor.factor }}) + {{ monitor.z }} * noise, {{ monitor.z }} * spread) as is_found,
     power(10, value) as observed,
     power(10, expected) as expected,
     {{ weir.literal(monitor.column.name) }} || {{ weir.in_unit() }} || ' is about '

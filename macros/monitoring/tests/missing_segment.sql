@@ -9,8 +9,8 @@
 {#-
     A segment is judged only where its absence could not be chance. Either the feed is a roll call, in which nine
     in ten segments bring the same number of rows time after time. Or the segment's share of the rows is steady, and
-    so large that random rows would miss it less than once in e^20 periods. A share that is mostly zero has no
-    spread, but is not steady.
+    so large that random rows would miss it less than once in e^20 periods. A segment that is often absent may have
+    no spread, so it must also have attended.
 -#}
 {% macro missing_segment_verdicts(monitor, feed) %}
 {%- set series %}
@@ -19,7 +19,7 @@ select
     segments.label as subject,
     periods.row_count,
     coalesce(counts.value, 0) as segment_rows,
-    coalesce(sqrt(counts.value / periods.row_count), 0) as value
+    coalesce(sqrt(counts.value / nullif(periods.row_count, 0)), 0) as value
 from periods
 inner join (select label, min(period) as first_period from counts group by label) as segments
     on periods.period >= segments.first_period
@@ -60,7 +60,11 @@ select
     subject,
     has_baseline and (
         is_roll_call
-        or (attendance >= 0.6 and expected >= {{ monitor.z }} * spread and -row_count * ln(greatest(1 - expected * expected, 1e-9)) >= 20)
+        or (attendance >= 0.6 and expected >= {{ monitor.z }} * spread and (
+            -row_count * ln(greatest(1 - expected * expected, 1e-9)) >= 20
+            -- Without its main segment, a period may have too few rows left to go by.
+            or (expected * expected > 0.5 and rows_before >= 30)
+        ))
     ) as is_judged,
     segment_rows = 0 as is_found,
     value * value as observed,

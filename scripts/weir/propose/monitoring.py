@@ -1,5 +1,6 @@
 """Choose a new feed's period and its statistical tests. Only a shift of scale blocks; the others warn."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -14,6 +15,7 @@ from weir.propose import naming
 from weir.propose.columns import Column
 from weir.propose.rules import WARN
 
+LABEL = re.compile(r"(^|_)(category|class|type|status|year|month|week|day|hour|time|timestamp)$")
 MOST_MEASURES = 8
 """Each test costs every build some time, so a wide table has them on its first numbers only."""
 
@@ -57,6 +59,6 @@ def propose_monitoring(settings: Mapping[str, Any], columns: list[Column], days:
 
 
 def _is_measure(column: Column, settings: Mapping[str, Any]) -> bool:
-    is_label = naming.ID.search(column.name) or naming.CODE.search(column.name)
+    is_label = any(pattern.search(column.name) for pattern in (naming.ID, naming.CODE, LABEL))
     is_number = column.data_type.startswith(("bigint", "decimal", "double"))
     return is_number and not is_label and column.name not in settings.get("key", [])
