@@ -99,7 +99,7 @@ def test_pins_are_made_listed_and_removed(project):
     project.weir("dataset", "pin", "second")
     assert json.loads((project.home / "published/pins/second/manifest.json").read_text())["id"] == "000002"
     assert "already holds release 000002" in project.weir("dataset", "pin", "second", "--release", "1", expect=1).output
-    assert "no table 'totl'" in project.weir("dataset", "verify", "first", "--table", "totl", expect=1).output
+    assert "no mart 'totl'" in project.weir("dataset", "verify", "first", "--table", "totl", expect=1).output
     project.weir("dataset", "unpin", "first")
     assert [line.split()[:2] for line in project.weir("dataset", "list").output.splitlines()[2:]] == [
         ["second", "000002"]

@@ -261,3 +261,18 @@ def test_nothing_is_fitted_without_training_rows(project):
 def test_a_mistake_in_a_declaration_is_named(project, message):
     [line, *_] = [line for line in project.output.splitlines() if message in line]
     assert f"wrong_{list(MISTAKES).index(message)}" in line
+
+
+def test_a_feature_made_from_a_personal_column_is_withheld_with_its_fitted_values(tmp_path):
+    project, published = Project.empty(tmp_path), "{{ config(meta={'publish': true}) }} "
+    project.add_feed("people", {"n": "integer", "email": ("varchar", {"meta": {"personal": True}})})
+    project.deliver("people/2026-01-01.csv", "n,email\n1,ann@example.com\n3,ann@example.com\n")
+    project.write("models/examples.sql", "select n, lower(email) as who, 'train' as split from {{ ref('stg_people') }}")
+    features = [("n", "integer", "z_score"), ("who", "varchar", [{"one_hot": 1}])]
+    columns = [{"name": n, "data_type": t, "config": {"meta": {"feature": steps}}} for n, t, steps in features]
+    project.write("models/examples.yml", {"models": [{"name": "examples", "columns": columns}]})
+    project.write("models/fitted.sql", published + "{{ weir.fit('examples') }}")
+    project.write("models/encoded.sql", published + "{{ weir.transform('examples', 'fitted') }}")
+    project.build()
+    assert "ann@" in str(project.rows("from fitted"))
+    assert "ann@" not in str(project.published("from fitted") + project.published("from encoded"))

@@ -24,14 +24,12 @@
 {#- What a model's YAML declares: its columns, its label, and each feature with its checked steps. -#}
 {% macro feature_set(model_name) %}
     {% set node = graph.nodes.values() | selectattr('resource_type', 'in', ['model', 'seed']) | selectattr('name', 'eq', model_name) | first %}
-    {% set personal = weir.personal_columns(node) %}
     {% set features = [] %}
     {% for column in node.columns.values() if 'feature' in weir.column_meta(column) %}
         {% if column.name == node.config.meta.label %}
             {% do weir.feature_mistake(node, column, 'the label cannot be a feature. Remove its feature key.') %}
-        {% elif column.name | lower in personal %}
-            {% do weir.feature_mistake(node, column,
-                'it is personal, and fitted values and features are published. Derive a column that is not, and declare that.') %}
+        {% elif weir.column_meta(column).personal %}
+            {% do weir.feature_mistake(node, column, 'it is personal, so its features could not be published. Declare a coarser column.') %}
         {% endif %}
         {% do features.append(weir.declared_feature(node, column)) %}
     {% else %}
@@ -105,20 +103,4 @@
 
 {% macro column_meta(column) %}
     {{ return(dict(column.meta, **column.config.meta)) }}
-{% endmacro %}
-
-
-{#- Those marked on the model, and those that a model above it marks, unless this one says otherwise. -#}
-{% macro personal_columns(node, seen=none) %}
-    {% set seen = {} if seen is none else seen %}
-    {% set marks = {} %}
-    {% for id in node.depends_on.get('nodes', []) if id in graph.nodes %}
-        {% do marks.update(dict.fromkeys(seen[id] if id in seen else weir.personal_columns(graph.nodes[id], seen), true)) %}
-    {% endfor %}
-    {% for column in node.columns.values() %}
-        {% set mark = column.config.meta.get('personal', column.meta.get('personal')) %}
-        {% do marks.update({} if mark is none else {column.name | lower: mark}) %}
-    {% endfor %}
-    {% do seen.update({node.unique_id: marks.items() | selectattr(1) | map('first') | list}) %}
-    {{ return(seen[node.unique_id]) }}
 {% endmacro %}

@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 
 from weir import runs, warehouse
+from weir.build.marts import QUALITY
 from weir.dataset.replay import replay
 from weir.errors import WeirError
 from weir.project import Home
@@ -27,10 +28,11 @@ class Verification:
 
 
 def verify(home: Home, release: Manifest, names: Sequence[str]) -> Verification:
-    """Check the named tables, or all of them."""
-    if unknown := [name for name in names if name not in release.tables]:
-        raise WeirError(f"Release {release.id} has no table '{unknown[0]}'. Its tables: {', '.join(release.tables)}.")
-    tables = [release.tables[name] for name in names or release.tables]
+    """Check the named tables, or all the marts. The quality tables record what a run decided, and are left out."""
+    marts = [name for name in release.tables if name not in QUALITY]
+    if unknown := [name for name in names if name not in marts]:
+        raise WeirError(f"Release {release.id} has no mart '{unknown[0]}'. Its marts: {', '.join(marts)}.")
+    tables = [release.tables[name] for name in names or sorted(marts)]
     provenance: dict[str, Any] = release.provenance
 
     with scratch() as place:
