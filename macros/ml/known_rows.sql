@@ -10,25 +10,36 @@
 
 
 {% macro versions_query(contract, where='true') %}
-{%- set columns = contract.columns.values() | map(attribute='sql') | join(', ') %}
-select {{ columns }}, _event_date, _known_from, _known_until
-from (
+{%- set key = weir.key_columns(contract) %}
+with dated as {{ weir.not_materialized() if where == 'true' }} ({{ weir.dated_rows(contract, where) | indent }}
+)
+{%- if key %},
+
+-- A version gives way as soon as one that outranks it is known. Few keys have two, so only those are ranked.
+contested as (
     select
-        *,
-        {% if contract.key -%}
-        -- A version gives way as soon as one that outranks it is known.
+        _delivery_id,
+        _record_number,
         min(_known_from) over (
-            partition by {{ weir.key_columns(contract) }}
+            partition by {{ key }}
             order by {{ weir.latest_first(contract) }}
             rows between unbounded preceding and 1 preceding
-        )
-        {%- else -%}
-        cast(null as date)
-        {%- endif %} as _known_until
-    from ({{ weir.dated_rows(contract, where) | indent }}
-    ) as dated
-) as versions
+        ) as _known_until
+    from dated
+    where ({{ key }}) in (select {{ key }} from dated group by {{ key }} having count(*) > 1)
+)
+{%- endif %}
+
+select
+    {{ contract.columns.values() | map(attribute='sql') | join(', ') }},
+    _event_date,
+    _known_from,
+    {{ '_known_until' if key else 'cast(null as date) as _known_until' }}
+from dated
+{%- if key %}
+left join contested using (_delivery_id, _record_number)
 where _known_from < coalesce(_known_until, date '9999-12-31')
+{%- endif %}
 {% endmacro %}
 
 
