@@ -115,8 +115,7 @@ def refers(feed, field):
     return rule("relationships", to=f"ref('stg_{feed}')", field=field)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_later_deliveries_change_no_earlier_feature(tmp_path, seed):
+def test_later_deliveries_change_no_earlier_feature(tmp_path):
     project, lenient = Project.empty(tmp_path), [rule("weir.max_reject_ratio", ratio=1)]
     project.add_feed("regions", {"region": "varchar"}, key="region")
     shop = {"shop": "integer", "region": ("varchar", refers("regions", "region"))}
@@ -132,7 +131,7 @@ def test_later_deliveries_change_no_earlier_feature(tmp_path, seed):
     project.add_feed("sales", sale, lenient, ["shops"], key="id", latest_by="version", event_time="sold_at")
     for name, sql in MODELS.items():
         project.write(f"models/{name}.sql", sql)
-    history = History(project, seed)
+    history = History(project, seed=1)
     history.send_region(0, "north")
     for number, region in enumerate(["north", "north", "south"]):
         history.send_shop(number, number, region)

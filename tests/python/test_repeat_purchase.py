@@ -116,9 +116,9 @@ def test_a_correction_and_a_late_row_reach_the_marts_and_no_earlier_feature(stor
 def test_an_ordinary_day_moves_the_scoring_table_and_rebuilds_no_training_row(story):
     header = "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country"
     story.project.deliver("web_orders/2026-04-12.csv", f"{header}\n1,A,mug,2,2026-04-12 09:00:00,1.5,new,France")
-    story.project.build()
-    scored = "select cast(as_of as varchar), spend_gbp from repeat_purchase_scoring where customer_id = 'new'"
-    assert story.project.published(scored) == [("2026-04-13", 3)]
+    story.project.dbt("run", "--select", "+repeat_purchase_status")
+    scored = "select cast(as_of as varchar), spend_gbp from marts.repeat_purchase_scoring where customer_id = 'new'"
+    assert story.project.rows(scored) == [("2026-04-13", 3)]
     assert story.project.rows("""
         select built_in from weir_state.repeat_purchase_fitted where part = 'train'
         union select built_in from weir_state.repeat_purchase_training where part < '2026-04-01'
