@@ -40,26 +40,35 @@ where {{ changed_on }} {{ 'in ' ~ weir.pending_parts() if is_incremental() else 
 {% endmacro %}
 
 
-{#- True of every version of the keys that a pending day's files bring, or let out of quarantine. -#}
 {% macro may_have_changed(contract) -%}
-{%- set key = weir.key_columns(contract) or '_delivery_id' -%}
-({{ key }}) in (
-    select {{ key }} from {{ contract.screened }}
-    where _delivery_id in (
-        select delivery_id from {{ contract.deliveries }}
-        where {{ weir.add_to_date('batch_date', 1) }} in {{ weir.pending_parts() }}
-    )
-    {%- for reference in weir.required_references(contract) %}
-    union all
-    select {{ key }} from {{ contract.screened }}
-    where {{ reference.column }} in (
-        select _member from ({{ weir.known_members(reference) | indent(8) }}
-        ) as members
-        where _member_known_from in {{ weir.pending_parts() }}
-    )
-    {%- endfor %}
-)
+    {%- set key = weir.key_columns(contract) or '_delivery_id' -%}
+    ({{ key }}) in (select {{ key }} from {{ weir.parts_table(suffix='__keys_' ~ contract.feed) }})
 {%- endmacro %}
+
+
+{#-
+    The keys that a pending day's files bring, or let out of quarantine. They are stored because the planner
+    then knows how few they are, and skips the rest of the history.
+-#}
+{% macro store_changed_keys(contract) %}
+    {% set key = weir.key_columns(contract) or '_delivery_id' %}
+    {% call statement('store_changed_keys') %}
+        create or replace table {{ weir.parts_table(suffix='__keys_' ~ contract.feed) }} as
+        select distinct {{ key }} from {{ contract.screened }}
+        where _delivery_id in (
+            select delivery_id from {{ contract.deliveries }}
+            where {{ weir.add_to_date('batch_date', 1) }} in {{ weir.pending_parts() }}
+        )
+        {% for reference in weir.required_references(contract) %}
+            union
+            select {{ key }} from {{ contract.screened }}
+            where {{ reference.column }} in (
+                select _member from ({{ weir.known_members(reference) }}) as members
+                where _member_known_from in {{ weir.pending_parts() }}
+            )
+        {% endfor %}
+    {% endcall %}
+{% endmacro %}
 
 
 {% macro plan_known_days(feeds) %}
@@ -81,6 +90,9 @@ where {{ changed_on }} {{ 'in ' ~ weir.pending_parts() if is_incremental() else 
         group by batch_date
     {% endset %}
     {% do weir.plan_parts(wanted) %}
+    {% for feed in feeds if is_incremental() %}
+        {% do weir.store_changed_keys(weir.contract(feed)) %}
+    {% endfor %}
     {% do weir.clear_parts('_known_from') %}
 {% endmacro %}
 
