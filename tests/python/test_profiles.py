@@ -32,6 +32,9 @@ PEOPLE = """\
     4,Raja Kumar,1991-01-01,71003
     5,"Müller, Dr. Jonathan",1975-02-03,
     6,Jonathon Muller,1975-02-03,71004
+    7,Unknown,1900-01-01,71004
+    8,Unknown,1900-01-01,71004
+    9,unknown,1900-01-01,71004
 """
 
 
@@ -70,6 +73,13 @@ def project(tmp_path_factory):
     columns = {"id": "varchar", "name": ("varchar", personal, twins), "born": ("date", personal)}
     project.add_monitored_feed("people", columns | {"pay": ("integer", personal)}, ["weir.spelling_change"], key="id")
     project.deliver("people/2026-01-01.csv", PEOPLE)
+
+    sales = ("decimal(15, 2)", rule("weir.value_anomaly", "warn", entity="store"))
+    project.add_monitored_feed("reports", {"store": "varchar", "month": "varchar", "sales": sales}, files="all.csv")
+    project.edit("models/profile_reports.sql", "')", """', every='month', by="cast(month || '-01' as date)")""")
+    takings = {(store, month): RNG.integers(500, 620) for store in range(20) for month in range(1, 13)}
+    rows = [(store, f"2025-{month:02}", sales) for (store, month), sales in (takings | {(3, 8): 40 * 560}).items()]
+    project.deliver("reports/all.csv", lines("store,month,sales", rows))
 
     project.write(
         "models/shares.sql",
@@ -136,6 +146,12 @@ def test_skew_is_flagged_where_there_are_rows_enough(project):
     assert [found[name] for name in ("lognormal", "normal", "worked")] == ["warning", "pass", "too_little_data"]
 
 
+def test_a_month_at_forty_times_the_usual_is_flagged_and_kept(project):
+    found = project.rows("select subject, month(period), status from audit.findings where feed = 'reports'")
+    assert found == [("3", 8, "warning")]
+    assert project.published("select max(sales) from reports") == [(22_400,)]
+
+
 def test_psi_of_any_two_histograms(project):
     """The worked case gives 0.2265 from rounded shares that add up to 1.001. Here they are scaled to 1."""
     before, after = [159, 341, 341, 136, 23], [67, 242, 383, 242, 67]
@@ -173,13 +189,13 @@ def test_a_column_that_turns_null_has_drifted(project):
 
 def test_likely_duplicate_people_are_flagged_and_kept(project):
     found = project.rows("select subject from audit.findings where test = 'duplicate_people' order by 1")
-    assert found == [("1 and 2",), ("2 and 3",), ("5 and 6",)]
-    assert project.published("select count(*) from people") == [(6,)]
+    assert found == [("1 and 2",), ("2 and 3",), ("5 and 6",), ("7 and 8",), ("7 and 9",)]
+    assert project.published("select count(*) from people") == [(9,)]
 
 
 def test_personal_columns_get_counts_only(project):
     query = "select row_count, nulls, distinct_values, maximum from audit.profiles where column_name = 'pay'"
-    assert project.rows(query) == [(6, 1, 4, None)]
+    assert project.rows(query) == [(9, 1, 4, None)]
     kept = [project.rows(f"from {table}") for table in ("profile_people", "monitor_people", "audit.findings")]
     files = [file.read_text() for file in project.home.glob("**/*.json")]
     everything = str([kept, files, project.output, project.weir("profile", "people").output])

@@ -114,3 +114,10 @@ def test_a_pattern_fits_the_names_and_a_later_one(names, later, batch_date):
     patterns = [pattern for family in families(names) for pattern in family.patterns]
     assert all(match(patterns, name) for name in names)
     assert match(patterns, later).batch_date == batch_date
+
+
+def test_the_period_and_the_statistical_tests_follow_the_data(tmp_path):
+    days = ["2026-01-31", "2026-02-28", "2026-03-31"]
+    proposal = proposed(tmp_path, {"meter_id": ["1", "2", "3"], "read_on": days, "kwh": ["1.5", "2.5", "3.5"]})
+    assert proposal.monitoring.every == "month" and "weir.volume_anomaly" in proposal.monitoring.tests
+    assert [column.name for column in proposal.columns if "weir.scale_shift" in column.tests] == ["kwh"]

@@ -49,6 +49,11 @@ def test_the_gate_finds_the_planted_faults_and_no_others(sample, table, outcome)
     assert sorted(found) == planted(outcome) != []
 
 
+def test_the_sample_is_judged_and_raises_no_statistical_finding(sample):
+    statuses = {status for (status,) in sample.rows("select status from audit.verdicts")}
+    assert statuses == {"pass", "too_little_data", "open"}
+
+
 def test_the_replaced_rows_are_the_planted_ones(sample):
     found = sample.rows("select path, rows_replaced from audit.deliveries where rows_replaced > 0")
     assert dict(found) == Counter(path for path, *_ in planted("replaced"))

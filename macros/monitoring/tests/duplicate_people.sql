@@ -24,7 +24,7 @@ with named as (
         {{ column }},
         {%- endfor %}
         {{ feed.period }} as _period,
-        trim({{ weir.replace_all(weir.without_accents(untitled), '[^\\pL\\pM]+', ' ') }}) as _name
+        trim({{ weir.replace_all(weir.without_accents(untitled), '[^\\pL\\pM\\pN]+', ' ') }}) as _name
     from {{ feed.staging }} as staged
     inner join (select delivery_id as _id, path as _path from {{ feed.deliveries }}) as deliveries
         on staged._delivery_id = deliveries._id
@@ -41,21 +41,35 @@ people as (
     group by {{ (['_person', '_name'] + same) | join(', ') }}
 ),
 
+-- Each of many namesakes is paired with the first alone, so a placeholder name cannot make millions of pairs.
+namesakes as (
+    select
+        *,
+        min(_person) over (partition by {{ (['_first_name', '_last_name'] + same) | join(', ') }}) as _first_person
+    from people
+),
+
+firsts as (
+    select * from namesakes where _person = _first_person
+),
+
 pairs as (
-    select one._person || ' and ' || other._person as subject, min(greatest(one._period, other._period)) as period
-    from people as one
-    inner join people as other
+    select
+        least(one._person, other._person) || ' and ' || greatest(one._person, other._person) as subject,
+        min(greatest(one._period, other._period)) as period
+    from firsts as one
+    inner join namesakes as other
         on one._last_name = other._last_name
         and substr(one._first_name, 1, 1) = substr(other._first_name, 1, 1)
         {%- for column in same %}
         and one.{{ column }} = other.{{ column }}
         {%- endfor %}
-    where one._person < other._person and (
+    where one._person <> other._person and (
         least(length(one._first_name), length(other._first_name)) = 1
         or {{ weir.edit_distance('one._first_name', 'other._first_name') }}
             <= case when least(length(one._first_name), length(other._first_name)) >= 4 then 1 else 0 end
     )
-    group by one._person, other._person
+    group by least(one._person, other._person), greatest(one._person, other._person)
 )
 
 select
