@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 export DO_NOT_TRACK := 1
 
-.PHONY: build test lint docs bench clean
+.PHONY: build test lint docs bench trino test-trino clean
 
 build: $(INSTALLED)
 	$(BIN)/dbt build
@@ -25,13 +25,26 @@ docs: build
 bench: $(INSTALLED) .venv-bench/.installed
 	$(BIN)/python -m benchmarks $(BENCH)
 
+# A coordinator and a worker on loopback, until Ctrl-C. Both targets need micromamba and Java 17.
+trino: .venv/.trino-installed
+	$(BIN)/python tests/trino/cluster.py
+
+# Compares the two engines, on a cluster that it starts and stops.
+test-trino: .venv/.trino-installed
+	$(BIN)/pytest tests/trino
+
 # Removes all that a build makes from the sample, and keeps its inbox.
 clean:
 	rm -rf target logs sample/warehouse.duckdb* sample/published sample/audit sample/report.html sample/.last_green_build.json
+	rm -rf sample/trino .trino/lake .trino/lake_raw
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv/.trino-installed: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trino]'
 	touch $@
 
 .venv-bench/.installed: benchmarks/requirements.txt

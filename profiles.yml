@@ -16,3 +16,24 @@ weir:
     lint:
       <<: *duckdb
       path: ":memory:"
+    # weir run --target trino. See docs/trino.md.
+    trino:
+      type: trino
+      host: "{{ env_var('WEIR_TRINO_HOST', '127.0.0.1') }}"
+      port: "{{ env_var('WEIR_TRINO_PORT', '8080') | int }}"
+      user: "{{ env_var('WEIR_TRINO_USER', 'weir') }}"
+      # none, ldap (a password), jwt, certificate or oauth. All but the first use TLS.
+      method: "{{ env_var('WEIR_TRINO_METHOD', 'none') }}"
+      password: "{{ env_var('DBT_ENV_SECRET_TRINO_PASSWORD', '') }}"
+      jwt_token: "{{ env_var('DBT_ENV_SECRET_TRINO_TOKEN', '') }}"
+      client_certificate: "{{ env_var('WEIR_TRINO_CLIENT_CERT', '') }}"
+      client_private_key: "{{ env_var('WEIR_TRINO_CLIENT_KEY', '') }}"
+      http_scheme: "{{ env_var('WEIR_TRINO_SCHEME', 'http') }}"
+      cert: "{{ env_var('WEIR_TRINO_CA', '') or (true | as_bool) }}"
+      database: "{{ env_var('WEIR_TRINO_CATALOG', 'lake') }}"
+      schema: main
+      timezone: UTC
+      threads: "{{ env_var('WEIR_TRINO_THREADS', '4') | int }}"
+      weir_home: "{{ env_var('WEIR_HOME', 'sample') }}"
+      # Where raw Parquet goes: a folder or a URI that every Trino node reads. The default is in weir_home.
+      weir_raw_location: "{{ env_var('WEIR_RAW_LOCATION', '') }}"

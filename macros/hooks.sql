@@ -37,10 +37,31 @@
 
 
 {% macro call_plugin(function, request) %}
+    {{ return(adapter.dispatch('call_plugin', 'weir')(function, request)) }}
+{% endmacro %}
+
+{% macro duckdb__call_plugin(function, request) %}
     {{ return(fromjson(run_query('select ' ~ function ~ '(' ~ weir.literal(tojson(request)) ~ ')')[0][0])) }}
 {% endmacro %}
 
+{#- dbt-trino has no plugins, so `weir run` lends these functions to the adapter. -#}
+{% macro trino__call_plugin(function, request) %}
+    {% if adapter.call_weir is defined %}
+        {{ return(fromjson(adapter.call_weir(function, tojson(request)))) }}
+    {% endif %}
+    {% set advice = 'On Trino, dbt alone cannot land files or publish. Run: weir run --target ' ~ target.name %}
+    {{ return({'problem': advice} if function == 'weir_start' else {}) }}
+{% endmacro %}
 
-{% macro stop_with(problem) -%}
+
+{% macro stop_with(problem) %}
+    {{ return(adapter.dispatch('stop_with', 'weir')(problem)) }}
+{% endmacro %}
+
+{% macro duckdb__stop_with(problem) -%}
     select error({{ weir.literal(problem) }})
+{%- endmacro %}
+
+{% macro trino__stop_with(problem) -%}
+    select cast(fail({{ weir.literal(problem) }}) as varchar)
 {%- endmacro %}

@@ -32,7 +32,7 @@ candidates as {{ weir.not_materialized() if not is_incremental() }} (
         where _delivery_id in {{ weir.pending_parts() }} and _errors is null
         union all
         select {{ key }} from {{ this }}
-        where _delivery_id not in {{ weir.built_parts() }}
+        where _delivery_id not in {{ weir.built_parts() }}{{ weir.or_unsettled() }}
     )
     {%- endif %}
 ),
@@ -94,3 +94,13 @@ from chosen
         {% endif %}
     )
 {% endmacro %}
+
+
+{#- Without transactions, a failed build may have put in a key's new row and not retired its old one. -#}
+{% macro or_unsettled() %}
+    {{ return(adapter.dispatch('or_unsettled', 'weir')()) }}
+{% endmacro %}
+
+{% macro duckdb__or_unsettled() %}{% endmacro %}
+
+{% macro trino__or_unsettled() %} or _built_in > {{ weir.verified_run() }}{% endmacro %}

@@ -23,8 +23,18 @@
 
 
 {% macro run_number() -%}
-    (select max(run_number) from audit.runs)
+    {{ weir.known_runs().current or '(select max(run_number) from audit.runs)' }}
 {%- endmacro %}
+
+
+{#- The `current` and `verified` run numbers, where Python has them and a query would be dear. Otherwise empty. -#}
+{% macro known_runs() %}
+    {{ return(adapter.dispatch('known_runs', 'weir')() if execute else {}) }}
+{% endmacro %}
+
+{% macro duckdb__known_runs() %}{{ return({}) }}{% endmacro %}
+
+{% macro trino__known_runs() %}{{ return(weir.call_plugin('weir_runs', {})) }}{% endmacro %}
 
 
 {#- `wanted` is a query of (part, fingerprint). -#}

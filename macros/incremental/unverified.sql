@@ -7,7 +7,7 @@
         {{ return(0) }}
     {% endif %}
     {% set query = "select coalesce(max(run_number), 0) from audit.runs where outcome in ('published', 'unchanged')" %}
-    {{ return(run_query(query)[0][0] | int) }}
+    {{ return(weir.known_runs().verified if weir.known_runs() else run_query(query)[0][0] | int) }}
 {% endmacro %}
 
 

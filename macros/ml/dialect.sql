@@ -6,6 +6,10 @@
     cast('0x' || {{ text }} as bigint)
 {%- endmacro %}
 
+{% macro trino__from_hex(text) -%}
+    from_base({{ text }}, 16)
+{%- endmacro %}
+
 
 {#- How many items of an array meet a condition on `_item`. Null for a null array. -#}
 {% macro count_items(items, condition) %}
@@ -16,6 +20,10 @@
     len(list_filter({{ items }}, lambda _item: {{ condition }}))
 {%- endmacro %}
 
+{% macro trino__count_items(items, condition) -%}
+    cardinality(filter({{ items }}, _item -> {{ condition }}))
+{%- endmacro %}
+
 
 {#- Counted from 1. Null past the end. -#}
 {% macro item_at(items, position) %}
@@ -24,4 +32,8 @@
 
 {% macro duckdb__item_at(items, position) -%}
     {{ items }}[{{ position }}]
+{%- endmacro %}
+
+{% macro trino__item_at(items, position) -%}
+    element_at({{ items }}, {{ position }})
 {%- endmacro %}

@@ -84,3 +84,10 @@ from (
 {% macro duckdb__moving_median(value, window) -%}
     median({{ value }}) over ({{ window }})
 {%- endmacro %}
+
+{% macro trino__moving_median(value, window) -%}
+    transform(
+        array[array_sort(filter(array_agg({{ value }}) over ({{ window }}), item -> item is not null))],
+        items -> if(cardinality(items) > 0, (items[(cardinality(items) + 1) / 2] + items[cardinality(items) / 2 + 1]) / 2)
+    )[1]
+{%- endmacro %}

@@ -1,6 +1,12 @@
 {% macro literal(text) -%}
-    '{{ text | string | replace("'", "''") }}'
+    {%- set quoted = "'" ~ text | string | replace("'", "''") ~ "'" -%}
+    {{ adapter.dispatch('with_backslash', 'weir')(quoted) if "\\'" in quoted else quoted }}
 {%- endmacro %}
+
+{% macro duckdb__with_backslash(quoted) %}{{ quoted }}{% endmacro %}
+
+{#- dbt-trino splits statements at semicolons, and takes a backslash before a quote for an escape. -#}
+{% macro trino__with_backslash(quoted) %}U&{{ quoted | replace('\\', '\\005C') }}{% endmacro %}
 
 
 {% macro identifier(name) -%}
@@ -19,6 +25,10 @@
 
 {% macro duckdb__fully_matches(expression, pattern) -%}
     regexp_full_match({{ expression }}, {{ weir.literal(pattern) }})
+{%- endmacro %}
+
+{% macro trino__fully_matches(expression, pattern) -%}
+    regexp_like({{ expression }}, {{ weir.literal('\\A(?:' ~ pattern ~ ')\\z') }})
 {%- endmacro %}
 
 
@@ -72,6 +82,10 @@
     levenshtein({{ left }}, {{ right }})
 {%- endmacro %}
 
+{% macro trino__edit_distance(left, right) -%}
+    levenshtein_distance({{ left }}, {{ right }})
+{%- endmacro %}
+
 
 {#- A number for a person to read: at most four decimals, and no trailing zeros. -#}
 {% macro number_text(number) -%}
@@ -88,6 +102,10 @@
     regexp_replace({{ text }}, {{ weir.literal(pattern) }}, {{ weir.literal(replacement | replace('$', '\\')) }}, 'g')
 {%- endmacro %}
 
+{% macro trino__replace_all(text, pattern, replacement) -%}
+    regexp_replace({{ text }}, {{ weir.literal(pattern) }}, {{ weir.literal(replacement) }})
+{%- endmacro %}
+
 
 {% macro without_accents(text) %}
     {{ return(adapter.dispatch('without_accents', 'weir')(text)) }}
@@ -95,4 +113,8 @@
 
 {% macro duckdb__without_accents(text) -%}
     strip_accents({{ text }})
+{%- endmacro %}
+
+{% macro trino__without_accents(text) -%}
+    normalize(regexp_replace(normalize({{ text }}, NFD), '\p{M}'), NFC)
 {%- endmacro %}

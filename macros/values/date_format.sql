@@ -10,13 +10,13 @@
 
 
 {# The shape a text must have first. Alone, strptime takes 03 for a year and `epoch` for any format. #}
-{% macro date_format_pattern(date_format) %}
+{% macro date_format_pattern(date_format, group='%s') %}
     {# Without separators 2024115 could be January or November, so fields that touch need all their digits. #}
     {% set fields_touch = modules.re.search('%[YymdHI]%[YymdHIM]', date_format) %}
     {% set directives = weir.date_directives('[0-9]{2}') if fields_touch else weir.date_directives() %}
     {% set parts = [] %}
     {% for token in modules.re.findall('%?.', date_format) %}
-        {% do parts.append(directives.get(token) or modules.re.escape(token)) %}
+        {% do parts.append(group % directives[token] if token in directives else modules.re.escape(token)) %}
     {% endfor %}
     {{ return(parts | join) }}
 {% endmacro %}

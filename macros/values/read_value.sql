@@ -16,10 +16,10 @@
     case
         when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(castable, data_type) }}
         when {{ weir.fully_matches(text, '[ -/:-~]*') }} then null
-        else try_cast({{ weir.reading(text, data_type, spelling) }}.value as {{ data_type }})
+        else {{ weir.cast_or_null(weir.reading(text, data_type, spelling) ~ weir.field('value'), data_type) }}
     end
     {%- else -%}
-        try_cast({{ weir.reading(text, data_type, spelling) }}.value as {{ data_type }})
+        {{ weir.cast_or_null(weir.reading(text, data_type, spelling) ~ weir.field('value'), data_type) }}
     {%- endif -%}
 {%- endmacro %}
 
@@ -33,7 +33,7 @@
     {%- else -%}
         {#- A reading that gives no reason was understood, so it is the cast that failed. -#}
         {%- set reading = weir.reading(text, data_type, weir.full_spelling(spelling)) -%}
-        coalesce({{ reading }}.reason, {{ weir.literal('out of range for ' ~ data_type | lower) }})
+        coalesce({{ reading }}{{ weir.field('reason') }}, {{ weir.literal('out of range for ' ~ data_type | lower) }})
     {%- endif -%}
 {%- endmacro %}
 
@@ -66,4 +66,26 @@
 
 {% macro duckdb__cast_canonical(text, data_type) -%}
     try_cast({{ text }} as {{ data_type }})
+{%- endmacro %}
+
+{% macro trino__cast_canonical(text, data_type) -%}
+    {%- set family = weir.type_family(data_type) -%}
+    {%- set plain = {'integer': "split_part(%s, '.', 1)", 'timestamp': "replace(replace(%s, 'T', ' '), 'Z')"} -%}
+    {{ weir.cast_or_null(plain.get(family, '%s') % text, data_type) }}
+{%- endmacro %}
+
+
+{% macro cast_or_null(value, data_type) %}
+    {{ return(adapter.dispatch('cast_or_null', 'weir')(value, data_type)) }}
+{% endmacro %}
+
+{% macro duckdb__cast_or_null(value, data_type) -%}
+    try_cast({{ value }} as {{ data_type }})
+{%- endmacro %}
+
+{# A plain time or timestamp would round to milliseconds, and Iceberg has no integer below 32 bits. #}
+{% macro trino__cast_or_null(value, data_type) -%}
+    {%- set name = data_type | trim | lower | replace('numeric', 'decimal') -%}
+    {%- set typed = 'try_cast(' ~ value ~ ' as ' ~ name ~ ('(6))' if name in ['time', 'timestamp'] else ')') -%}
+    {{ 'cast(' ~ typed ~ ' as integer)' if name in ['tinyint', 'smallint'] else typed }}
 {%- endmacro %}

@@ -41,6 +41,20 @@
     {% if date_format in epoch_digits %}
         {{ return(weir.value_function('epoch_moment', text, epoch_digits[date_format])) }}
     {% endif %}
+    {{ return(adapter.dispatch('parse_moment', 'weir')(text, date_format)) }}
+{% endmacro %}
+
+{% macro duckdb__parse_moment(text, date_format) %}
     {% set shape = weir.date_format_pattern(date_format) %}
     {{ return(weir.value_function('formatted_moment', text, weir.literal(date_format), weir.literal(shape))) }}
 {% endmacro %}
+
+
+{# What follows a reading to give its `value` or its `reason`. #}
+{% macro field(name) %}
+    {{ return(adapter.dispatch('field', 'weir')(name)) }}
+{% endmacro %}
+
+{% macro duckdb__field(name) %}.{{ name }}{% endmacro %}
+
+{% macro trino__field(name) %}[{{ 1 if name == 'value' else 2 }}]{% endmacro %}

@@ -22,8 +22,28 @@
     {{ weir.duckdb_moment_functions() }}
 {% endmacro %}
 
+{% macro trino__create_value_functions() %}
+    {% set schema = weir.function_schema() %}
+    create schema if not exists {{ schema }};
+
+    {{ weir.trino_text_routines(schema) }}
+    {{ weir.trino_number_routines(schema) }}
+    {{ weir.trino_calendar_routines(schema) }}
+    {{ weir.trino_moment_routines(schema) }}
+{% endmacro %}
+
 
 {# SQL that calls one of those functions; the further arguments are SQL. #}
 {% macro value_function(name) -%}
-    weir_state.{{ name }}({{ varargs | join(', ') }})
+    {{ weir.function_schema() }}.{{ name }}({{ varargs | join(', ') }})
 {%- endmacro %}
+
+
+{% macro function_schema() %}
+    {{ return(adapter.dispatch('function_schema', 'weir')()) }}
+{% endmacro %}
+
+{% macro duckdb__function_schema() %}weir_state{% endmacro %}
+
+{# Iceberg catalogs cannot store functions, and Hive ones can. #}
+{% macro trino__function_schema() %}{{ weir.identifier(target.database ~ '_raw') }}.weir_state{% endmacro %}

@@ -46,7 +46,8 @@ def is_idle(home: Home) -> bool:
         before = Watch(**json.loads((home.root / NOTE).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return False
-    outputs = (home.warehouse, home.published / "marts.duckdb", home.published / "current")
+    outputs = [home.warehouse, home.published / "current"]
+    outputs += [] if home.on_trino else [home.published / "marts.duckdb"]
     return (
         all(output.exists() for output in outputs)
         and datetime.now(UTC).date().isoformat() < (before.next_deadline or "9999")

@@ -13,6 +13,7 @@ from weir import warehouse
 from weir.build.finish import finish
 from weir.build.invocation import current_invocation
 from weir.build.start import Build, start
+from weir.engine import Engine
 from weir.errors import WeirError
 from weir.project import Home
 
@@ -42,7 +43,7 @@ class Plugin(BasePlugin):
         return {"outdated": start(connection, self.build)}
 
     def _finish(self, connection: duckdb.DuckDBPyConnection, request: Any) -> dict[str, Any]:
-        finish(connection, self.build, request["results"])
+        finish(Engine(connection), self.build, request["results"])
         return {}
 
     @staticmethod

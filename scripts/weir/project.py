@@ -16,6 +16,8 @@ class Home:
     """The folder `WEIR_HOME`: the one that holds the warehouse file."""
 
     warehouse: Path
+    on_trino: bool = False
+    """The models run on Trino. All but the inbox is then in `WEIR_HOME/trino`, and the file holds only the logs."""
 
     @property
     def root(self) -> Path:
@@ -23,7 +25,7 @@ class Home:
 
     @property
     def inbox(self) -> Path:
-        return self.root / "inbox"
+        return (self.root.parent if self.on_trino else self.root) / "inbox"
 
     @property
     def published(self) -> Path:
@@ -54,8 +56,15 @@ class Target:
     """All of it, as written."""
 
 
-def find_home() -> Home:
-    return find_target().home
+def find_home(or_trino: bool = False) -> Home:
+    """`or_trino` is for the commands that need no table of rows from the warehouse file."""
+    target = find_target()
+    if target.home.on_trino and not or_trino:
+        raise WeirError(
+            f"This command works on DuckDB only, and the target '{target.name}' is Trino. "
+            "Query its tables there, audit.quarantine for one, or choose a DuckDB target."
+        )
+    return target.home
 
 
 def find_target() -> Target:
@@ -77,7 +86,12 @@ def find_target() -> Target:
         profile = yaml.safe_load(file.read_bytes())[render(name)]
         target = os.environ.get("DBT_TARGET") or render(profile.get("target", "default"))
         output = profile["outputs"][target]
-        home = Home(project / render(output["path"]))
+        if output.get("type") == "trino":
+            # DuckDB names a database after its file, so a table's full name is the same here as in Trino.
+            name_of_file = render(output.get("database") or output["catalog"]) + ".duckdb"
+            home = Home(project / render(output["weir_home"]) / "trino" / name_of_file, on_trino=True)
+        else:
+            home = Home(project / render(output["path"]))
         return Target(render(name), target, render(output.get("schema", "main")), home, output)
     except (yaml.YAMLError, TemplateError, KeyError, TypeError) as error:
         raise WeirError(f"{file}: cannot find the warehouse's path ({error}). Check it: dbt debug") from error

@@ -1,10 +1,5 @@
 {# A moment is a date and time as written, with its offset from UTC in minutes if it gave one. #}
 {% macro duckdb_moment_functions() %}
-    {% set weekday = '(?:(mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|day|sday|nesday|rsday|urday)?\\.?,? +)?' %}
-    {% set field = '([0-9]+|[a-z]+)(?:st|nd|rd|th)?(?:[-/]|[.,] *| +(?:of +)?)' %}
-    {% set clock = '([0-9]+(?::[0-9:.,]+)?(?: ?[ap]\\.?m\\.?)?)' %}
-    {% set zone = '(z|utc|gmt)?(?:([+-])(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?)?(?: utc)?' %}
-
     create or replace function weir_state.moment(written, minutes_east, reason) as
         {'written': written, 'minutes_east': minutes_east::integer, 'reason': reason::varchar};
 
@@ -17,7 +12,7 @@
         )
         .apply(lambda typed: regexp_extract(
             typed,
-            '^{{ weekday }}{{ field }}{{ field }}([0-9]+)(?:(?:t|,? +(?:at +)?){{ clock }} ?{{ zone }})?$',
+            '^{{ weir.moment_pattern() }}$',
             ['weekday', 'first', 'second', 'third', 'clock', 'utc', 'sign', 'hours', 'minutes']
         ))
         .apply(lambda part: {

@@ -1,11 +1,5 @@
 {% macro duckdb_number_functions() %}
-    {% set currency = '(?:US|AU?|CA?|NZ|HK|MX|R|S)?\\$|[€£¥￥₹₩₽₺₪₫₴₦₱฿]|zł|Kč|kr'
-        ~ '|AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW'
-        ~ '|MXN|MYR|NGN|NOK|NZD|PHP|PLN|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR' %}
-    {% set indian = '[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}' %}
-    {% set spaced = "[0-9]*|[1-9][0-9]{0,2}(?:(?: [0-9]{3})+|(?:''[0-9]{3})+)" %}
-    {% set with_point = '(?:' ~ spaced ~ '|[1-9][0-9]{0,2}(?:,[0-9]{3})+|' ~ indian ~ ')(?:\\.[0-9]+)?' %}
-    {% set with_comma = '(?:' ~ spaced ~ '|[1-9][0-9]{0,2}(?:\\.[0-9]{3})+)(?:,[0-9]+)?' %}
+    {% set patterns = weir.number_patterns() %}
 
     -- Reads a number as sign, digits and a power of ten: (1,234.50) is '-', '123450' and -2.
     -- `mark` is the declared decimal mark or '', and `decimals` is how many the column holds.
@@ -13,20 +7,20 @@
         ([weir_state.as_typed(text)])
         .apply(lambda typed: regexp_extract(
             typed,
-            '^([^0-9.,#]*)([0-9.,]?(?:[0-9.,'' ]*[0-9])?)(?:[eE]([+-]?[0-9]{1,3}))?([^0-9#]*)$',
+            {{ weir.literal('^' ~ patterns.parts ~ '$') }},
             ['before', 'figure', 'exponent', 'after']
         ))
         .apply(lambda part: {
             'figure': part.figure,
             'exponent': part.exponent,
             -- What surrounds the figure, less one currency: -$5 and -5 USD are both '-#'.
-            'frame': replace(regexp_replace(part.before || '#' || part.after, '{{ currency }}', ''), ' ', ''),
-            'fits_point': regexp_full_match(part.figure, '{{ with_point }}'),
-            'fits_comma': regexp_full_match(part.figure, '{{ with_comma }}'),
+            'frame': replace(regexp_replace(part.before || '#' || part.after, {{ weir.literal(patterns.currency) }}, ''), ' ', ''),
+            'fits_point': regexp_full_match(part.figure, {{ weir.literal(patterns.with_point) }}),
+            'fits_comma': regexp_full_match(part.figure, {{ weir.literal(patterns.with_comma) }}),
             'mark': case
                 when mark != '' then mark
                 when not regexp_full_match(part.figure, '[1-9][0-9]{0,2}[.,][0-9]{3}') then
-                    if(regexp_full_match(part.figure, '{{ with_point }}'), '.', ',')
+                    if(regexp_full_match(part.figure, {{ weir.literal(patterns.with_point) }}), '.', ',')
                 -- What is left is like 1,234 or 1.234: a thousands separator or a decimal mark.
                 when part.exponent != '' then part.figure[-4]
                 when part.figure[-4] = ',' then if(decimals = 0 and part.figure not like '%,000', '.', null)

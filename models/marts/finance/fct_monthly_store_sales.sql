@@ -64,11 +64,11 @@ select
     neighbours.currency,
     neighbours.sales,
     neighbours.sales is null as is_missing,
-    cast(
-        earlier.sales + cast(later.sales - earlier.sales as double)
+    -- In cents, where a half is exact and so rounds the same way on every engine.
+    cast(round(
+        100 * earlier.sales + cast(100 * (later.sales - earlier.sales) as double)
         * date_diff('month', earlier.month, neighbours.month) / date_diff('month', earlier.month, later.month)
-        as decimal(15, 2)
-    ) as sales_estimated
+    ) / 100 as decimal(15, 2)) as sales_estimated
 from neighbours
 left join store_months as earlier
     on

@@ -10,13 +10,15 @@ from duckdb import DuckDBPyConnection as Connection
 from weir import findings, summary, warehouse
 from weir.build.checks import is_statistical
 from weir.build.start import Build
+from weir.engine import Engine
 from weir.explain.masking import masked
 from weir.lineage import Lineage, Personal
 
 SHOWN_ROWS = 10
 
 
-def blockers(connection: Connection, build: Build, results: list[dict[str, Any]]) -> list[str]:
+def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> list[str]:
+    connection = engine.connection
     failed = [result for result in results if result["status"] in ("error", "fail", "partial success")]
     statistical = {name for name, node in build.invocation.graph["nodes"].items() if is_statistical(node)}
     failed = [result for result in failed if result["id"] not in statistical or result["status"] != "fail"]
@@ -24,7 +26,7 @@ def blockers(connection: Connection, build: Build, results: list[dict[str, Any]]
         *_deliveries(connection),
         *_missing_files(connection, build),
         *findings.blockers(findings.of_run(connection, build.number)),
-        *(_node(connection, build, result) for result in failed),
+        *(_node(engine, build, result) for result in failed),
     ]
 
 
@@ -51,7 +53,7 @@ def _missing_files(connection: Connection, build: Build) -> Iterator[str]:
             )
 
 
-def _node(connection: Connection, build: Build, result: dict[str, Any]) -> str:
+def _node(engine: Engine, build: Build, result: dict[str, Any]) -> str:
     """dbt's own message is left out: an error from the database may quote a personal value."""
     node = build.invocation.graph["nodes"].get(result["id"])
     if node is None or result["status"] != "fail":
@@ -61,8 +63,7 @@ def _node(connection: Connection, build: Build, result: dict[str, Any]) -> str:
     if node["description"]:
         lines += textwrap.wrap(node["description"], 100)
     if node["config"]["meta"].get("show_rows"):
-        query = f"select * from ({result['query']}\n) order by all limit {SHOWN_ROWS}"
-        rows = warehouse.records(connection, query)
-        personal = Personal(Lineage(connection)).of_query(result["query"], list(rows[0]) if rows else [])
+        rows = engine.first_records(result["query"], SHOWN_ROWS)
+        personal = Personal(Lineage(engine.connection)).of_query(result["query"], list(rows[0]) if rows else [])
         lines.append(summary.table(masked(rows, personal)))
     return "\n".join(lines)

@@ -14,20 +14,22 @@ from weir.build.invocation import compiled_sql, say
 from weir.build.marts import find_marts, withheld_columns
 from weir.build.provenance import code_version, provenance
 from weir.build.start import Build
+from weir.engine import Engine
 from weir.errors import WeirError
 from weir.lineage import Lineage, Personal, record_models
-from weir.publish import current_release, publish
+from weir.publish import current_release
 
 Record = dict[str, Any]
 
 
-def finish(connection: Connection, build: Build, results: list[Record]) -> None:
+def finish(engine: Engine, build: Build, results: list[Record]) -> None:
     """Raises WeirError if the build must fail for a reason that dbt has not seen."""
     if build.number is None or "empty" in build.invocation.parameters:
         return
+    connection = engine.connection
     succeeded = {result["id"] for result in results if result["status"] == "success"}
     code.record(connection, {name: new for name, new in build.changed_code.items() if name in succeeded})
-    record_models(connection, build.invocation.graph, compiled_sql(succeeded))
+    record_models(connection, build.invocation.graph, compiled_sql(build.invocation, succeeded))
 
     record = _record(build)
     judged = set() if build.problem else findings.judged_checks(connection)
@@ -36,13 +38,13 @@ def finish(connection: Connection, build: Build, results: list[Record]) -> None:
         record["blockers"] = [build.problem]
     else:
         checks += [check for contract in build.contracts for check in delivery_checks(connection, contract)]
-        record |= _findings(connection, build) | {"blockers": blockers(connection, build, results)}
+        record |= _findings(connection, build) | {"blockers": blockers(engine, build, results)}
         record["too_little_data"] = [c.check_name for c in checks if c.status == "skipped" and c.failures == 0]
 
     if not record["blockers"]:
         record["outcome"] = "partial"
         if _is_whole(build, results):
-            record |= _publish(connection, build)
+            record |= _publish(engine, build)
     if record["outcome"] in ("failed", "partial") and (release := current_release(build.home.published)):
         record["release"] = release.id
     _write(connection, build, record, checks)
@@ -95,11 +97,12 @@ def _is_whole(build: Build, results: list[Record]) -> bool:
     return build.invocation.is_whole_build and expected <= {result["id"] for result in results}
 
 
-def _publish(connection: Connection, build: Build) -> Record:
+def _publish(engine: Engine, build: Build) -> Record:
+    connection = engine.connection
     personal = Personal(Lineage(connection))
     try:
         marts = find_marts(connection, build.invocation.graph, personal)
-        outcome = publish(connection, build.home.published, marts, provenance(connection, build), marks=personal.marks)
+        outcome = engine.publish(build.home.published, marts, provenance(connection, build), personal.marks)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
     if build.watch and "vars" not in build.invocation.parameters:

@@ -30,6 +30,7 @@ class Invocation:
     environment: dict[str, str]
     """The environment variables that models and their YAML read."""
     code_paths: list[Path]
+    adapter: str
     parameters: dict[str, Any]
     """The flags that decide what is built. Those that were not given are left out."""
 
@@ -38,8 +39,8 @@ class Invocation:
         return self.command == "build" and self.parameters.keys() <= {"full_refresh", "vars", "target"}
 
 
-def current_invocation(selected: set[str]) -> Invocation:
-    adapter: Any = get_adapter_by_type("duckdb")
+def current_invocation(selected: set[str], adapter_type: str = "duckdb") -> Invocation:
+    adapter: Any = get_adapter_by_type(adapter_type)
     config, manifest, flags = adapter.config, adapter.get_macro_resolver(), get_flags()
     project = Path(config.project_root).absolute()
     names = (
@@ -57,7 +58,7 @@ def current_invocation(selected: set[str]) -> Invocation:
         macros={
             name: macro.macro_sql
             for name, macro in manifest.macros.items()
-            if macro.package_name in config.dependencies and macro.package_name not in ("dbt", "dbt_duckdb")
+            if macro.package_name in config.dependencies and macro.package_name not in ("dbt", f"dbt_{adapter_type}")
         },
         variables=config.vars.to_dict() | config.cli_vars,
         environment=dict(manifest.env_vars),
@@ -65,13 +66,14 @@ def current_invocation(selected: set[str]) -> Invocation:
             *(project / folder for folder in sorted(folders)),
             Path(flags.PROFILES_DIR, "profiles.yml"),
         ],
+        adapter=adapter_type,
         parameters={name: value for name in names if (value := getattr(flags, name.upper(), None))},
     )
 
 
-def compiled_sql(ids: set[str]) -> dict[str, str]:
+def compiled_sql(invocation: Invocation, ids: set[str]) -> dict[str, str]:
     """The SQL of those of these nodes that have any. dbt compiles a node in place, just before it runs it."""
-    adapter: Any = get_adapter_by_type("duckdb")
+    adapter: Any = get_adapter_by_type(invocation.adapter)
     nodes = adapter.get_macro_resolver().nodes
     return {id: sql for id in ids if (sql := getattr(nodes.get(id), "compiled_code", None))}
 

@@ -1,5 +1,6 @@
 import click
 
+from weir.commands import target_option
 from weir.project import find_home
 
 
@@ -7,6 +8,7 @@ from weir.project import find_home
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--reason", required=True, help="Why. It is recorded with the decision.")
 @click.option("--revision", type=int, help="An earlier delivery at this path, as audit.deliveries numbers it.")
+@target_option
 def command(paths: tuple[str, ...], reason: str, revision: int | None) -> None:
     """Let in a held delivery as it is, clear the findings that block on one, or undo a discard.
 
@@ -14,6 +16,6 @@ def command(paths: tuple[str, ...], reason: str, revision: int | None) -> None:
     """
     from weir.decisions import decide
 
-    home = find_home()
+    home = find_home(or_trino=True)
     for path in paths:
         click.echo(f"{decide(home, path, revision, 'accept', reason)} is accepted from the next dbt build on.")

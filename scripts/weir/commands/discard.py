@@ -1,5 +1,6 @@
 import click
 
+from weir.commands import target_option
 from weir.project import find_home
 
 
@@ -7,8 +8,10 @@ from weir.project import find_home
 @click.argument("path")
 @click.option("--reason", required=True, help="Why. It is recorded with the decision.")
 @click.option("--revision", type=int, help="An earlier delivery at this path, as audit.deliveries numbers it.")
+@target_option
 def command(path: str, reason: str, revision: int | None) -> None:
     """Leave a delivery out of the marts. Its rows stay in raw, and its file stays in the inbox."""
     from weir.decisions import decide
 
-    click.echo(f"{decide(find_home(), path, revision, 'discard', reason)} is discarded from the next dbt build on.")
+    home = find_home(or_trino=True)
+    click.echo(f"{decide(home, path, revision, 'discard', reason)} is discarded from the next dbt build on.")

@@ -3,14 +3,16 @@
 import click
 from tabulate import tabulate
 
+from weir.commands import target_option
 from weir.project import find_home
 from weir.publish import current_release, list_releases, pins
 
 
 @click.command()
+@target_option
 def command() -> None:
     """List the published releases, oldest first."""
-    published = find_home().published
+    published = find_home(or_trino=True).published
     releases, current, pinned = list_releases(published), current_release(published), pins(published)
     if not releases:
         click.echo(f"Nothing has been published to {published}. Publish with: dbt build")

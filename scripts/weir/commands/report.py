@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from weir.commands import target_option
 from weir.project import find_home
 
 
@@ -14,12 +15,13 @@ from weir.project import find_home
     type=click.Path(dir_okay=False, path_type=Path),
     help="The file to write. The default is report.html in WEIR_HOME.",
 )
+@target_option
 def command(output: Path | None) -> None:
     """Write one HTML page on the last build, green or failed: the verdict, what to do, and the evidence."""
     from weir.files import write_atomically
     from weir.report.page import render
 
-    home = find_home()
+    home = find_home(or_trino=True)
     file = output or home.root / "report.html"
     write_atomically(file, render(home))
     click.echo(f"Wrote {file}")

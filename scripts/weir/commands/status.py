@@ -2,17 +2,19 @@ import sys
 
 import click
 
+from weir.commands import target_option
 from weir.project import find_home
 
 
 @click.command()
+@target_option
 def command() -> None:
     """Show how the last build ended, and what to do. Exits with 1 if it failed. It works during a build."""
     from weir import runs, summary
     from weir.idle import is_idle
     from weir.publish import current_release
 
-    home = find_home()
+    home = find_home(or_trino=True)
     record = runs.latest(home)
     click.echo(f"The last build to finish ({record['run_id']}) did so at {record['finished_at'][:19]} UTC.")
     click.echo(summary.of_run(record))

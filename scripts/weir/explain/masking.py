@@ -3,9 +3,6 @@
 from collections.abc import Collection
 from typing import Any
 
-from duckdb import DuckDBPyConnection as Connection
-
-from weir import warehouse
 from weir.lineage import Personal
 
 Row = dict[str, Any]
@@ -25,9 +22,8 @@ def masked(rows: list[Row], personal: Collection[str]) -> list[Row]:
     return [{name: shown(value, name.lower() in personal) for name, value in row.items()} for row in rows]
 
 
-def rejected_rows(connection: Connection, personal: Personal, query: str, *parameters: object) -> list[Row]:
-    """Run a query of audit.quarantine. A malformed record has no columns, so any part of it may be personal."""
-    rows = warehouse.records(connection, query, *parameters)
+def rejected_rows(personal: Personal, rows: list[Row]) -> list[Row]:
+    """Mask rows of audit.quarantine. A malformed record has no columns, so any part of it may be personal."""
     for row in rows:
         row.pop("record", None)
         hidden, column = personal.of_feed(row["feed"]), row["column_name"]

@@ -75,7 +75,11 @@ def _rejections(connection: Connection, files: list[Record], limit: int) -> Iter
         order by path, record_number, rule, column_name limit ?
     """
     names = [[file["path"], file["sha256"]] for file in files]
-    rows = rejected_rows(connection, Personal(Lineage(connection)), query, names, limit) if files else []
+    rows = (
+        rejected_rows(Personal(Lineage(connection)), warehouse.records(connection, query, names, limit))
+        if files
+        else []
+    )
     now = rows[0]["rejected"] if rows else 0
     if then or now:
         since = "" if now == then else f" Files or rules have changed since, and {now:,} are in quarantine now."

@@ -33,10 +33,9 @@ class Mart:
 
 def survey(connection: DuckDBPyConnection, mart: Mart, before: Table | None, seen: Seen) -> Table:
     """Describe, count and hash a mart. `before` is its table in the current release."""
-    if not mart.columns:
-        raise WeirError(f"Mart '{mart.name}' has no column that may be published. Give it one.")
+    require_columns(mart)
     columns = describe(connection, mart.relation, mart.columns)
-    date = _partition_column(mart, columns)
+    date = partition_column(mart, columns)
     if date is None:
         parts = hash_parts(connection, mart.relation, columns)
     else:
@@ -78,10 +77,15 @@ def in_parts(date: str | None, keys: Collection[str]) -> str:
     return " or ".join(conditions) or "false"
 
 
-def _partition_column(mart: Mart, columns: list[Column]) -> str | None:
+def require_columns(mart: Mart) -> None:
+    if not mart.columns:
+        raise WeirError(f"Mart '{mart.name}' has no column that may be published. Give it one.")
+
+
+def partition_column(mart: Mart, columns: list[Column]) -> str | None:
     if mart.partition_by is None:
         return None
-    dates = {column.name.lower(): column.name for column in columns if column.type == "DATE"}
+    dates = {column.name.lower(): column.name for column in columns if column.type.upper() == "DATE"}
     if mart.partition_by.lower() not in dates:
         raise WeirError(
             f"Mart '{mart.name}' is partitioned by '{mart.partition_by}', which is not a published DATE "

@@ -19,6 +19,8 @@ from weir.publish.purge import MARKS, Marks, purge
 from weir.publish.releases import current_release, find_release, next_id, prune, release_ids
 from weir.publish.survey import Mart, remember, survey
 
+KEEP = 10
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -37,7 +39,7 @@ def publish(
     published: Path,
     marts: list[Mart],
     provenance: dict[str, object],
-    keep: int = 10,
+    keep: int = KEEP,
     marks: Marks | None = None,
 ) -> Outcome:
     """Show readers these marts: as a new release if any differs, else by mending the current one."""
@@ -48,7 +50,7 @@ def publish(
             release, memory = current_release(published), recall(published)
             old = release.tables if release else {}
             new = {m.name: survey(connection, m, old.get(m.name), memory.stamps.get(m.name, {})) for m in marts}
-            changed = _changed(old, new)
+            changed = changed_tables(old, new)
             is_new = release is None or bool(changed)
 
             if release is None or changed:
@@ -73,7 +75,7 @@ def rollback(published: Path, id: str | None = None) -> Outcome:
     if not release_ids(published):
         raise WeirError(f"Nothing has been published to {published}. Publish with: dbt build")
     with _explained("roll back", published), exclusively(published) as staging:
-        release, current = find_release(published, id or _previous_id(published)), current_release(published)
+        release, current = find_release(published, id or previous_id(published)), current_release(published)
         if damaged := release.damaged_files():
             raise WeirError(
                 f"{release.folder / min(damaged)} is missing or was altered, so release {release.id} "
@@ -81,7 +83,7 @@ def rollback(published: Path, id: str | None = None) -> Outcome:
             )
         _show(published, staging, release, recall(published))
         old, new = current.tables if current else {}, release.tables
-        return Outcome(release.id, False, _changed(old, new))
+        return Outcome(release.id, False, changed_tables(old, new))
 
 
 def _show(published: Path, staging: Path, release: Manifest, memory: Memory) -> None:
@@ -110,11 +112,11 @@ def _show(published: Path, staging: Path, release: Manifest, memory: Memory) -> 
     sync(published)
 
 
-def _changed(old: dict[str, Table], new: dict[str, Table]) -> list[str]:
+def changed_tables(old: dict[str, Table], new: dict[str, Table]) -> list[str]:
     return sorted(name for name in old | new if old.get(name) != new.get(name))
 
 
-def _previous_id(published: Path) -> str:
+def previous_id(published: Path) -> str:
     current = linked_id(published / "current")
     earlier = [id for id in release_ids(published) if current is None or id < current]
     if not earlier:

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from weir import summary, warehouse
+from weir.engine import Engine
 from weir.explain.masking import Row, rejected_rows
 from weir.lineage import Personal
 
@@ -68,20 +69,26 @@ def calendar(personal: Personal) -> Calendar | None:
     return Calendar(days, feeds)
 
 
-def quarantine(personal: Personal) -> list[Row]:
+def quarantine(engine: Engine, personal: Personal) -> list[Row]:
     """Each rule that rows break, the most broken first, with its latest examples."""
-    connection = personal.lineage.connection
+    columns = "feed, path, record_number, rule, column_name, value, reason"
+    rule = "partition by severity, feed, rule, column_name"
     query = f"""
         with broken as (
-            select 'error' as severity, * exclude (record) from audit.quarantine
+            select 'error' as severity, {columns} from audit.quarantine
             union all
-            select 'warn', * exclude (record) from audit.warnings
+            select 'warn', {columns} from audit.warnings
+        ),
+        ranked as (
+            select
+                *,
+                count(*) over ({rule}) as failures,
+                row_number() over ({rule} order by path desc, record_number) as place
+            from broken
         )
-        select *, count(*) over rule as failures from broken
-        window rule as (partition by severity, feed, rule, column_name)
-        qualify row_number() over (rule order by path desc, record_number) <= {EXAMPLES}
-        order by severity, failures desc, feed, rule, column_name, path desc, record_number
+        select * from ranked where place <= {EXAMPLES}
+        order by severity, failures desc, feed, rule, column_name, place
     """
-    rows = rejected_rows(connection, personal, query)
+    rows = rejected_rows(personal, engine.records(query))
     rules = groupby(rows, lambda row: (row["severity"], row["feed"], row["rule"], row["column_name"]))
     return [examples[0] | {"examples": examples} for examples in (list(group) for _, group in rules)]

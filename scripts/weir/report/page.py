@@ -1,12 +1,14 @@
 """Gather the sections and fill the template. The verdict needs only the run's record, so there is always a page."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import duckdb
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from weir import runs, summary, warehouse
+from weir.engine import Engine, QueryError, engine_of
 from weir.errors import WeirError
 from weir.idle import is_idle
 from weir.lineage import Lineage, Personal
@@ -16,22 +18,25 @@ from weir.report import deliveries, models, monitoring
 
 SECTIONS: dict[str, tuple[str, Callable[[Personal], Any]]] = {
     "stages": ("audit.deliveries", deliveries.stages),
-    "marts": ("audit.deliveries", models.marts),
     "calendar": ("audit.deliveries", deliveries.calendar),
-    "quarantine": ("audit.quarantine", deliveries.quarantine),
-    "shown": ("audit.deliveries", models.shown),
     "findings": ("audit.findings", monitoring.findings),
     "scorecard": ("audit.scorecard", monitoring.scorecard),
     "drift": ("audit.drift", monitoring.drift),
     "boxes": ("audit.profiles", monitoring.boxes),
 }
 """Each with a table that it cannot do without."""
+ROW_SECTIONS: dict[str, tuple[str, Callable[[Engine, Personal], Any]]] = {
+    "marts": ("audit.deliveries", models.marts),
+    "quarantine": ("audit.quarantine", deliveries.quarantine),
+    "shown": ("audit.deliveries", models.shown),
+}
+"""Those that read rows, which may be in another engine."""
 
 
 def render(home: Home) -> str:
     record, release = runs.latest(home), current_release(home.published)
     notes = list(summary.warnings(record))
-    sections: dict[str, Any] = dict.fromkeys(SECTIONS)
+    sections: dict[str, Any] = dict.fromkeys([*SECTIONS, *ROW_SECTIONS])
     caveats = []
     if record["outcome"] in ("published", "unchanged") and not is_idle(home):
         caveats.append("A file, a decision, the code or a deadline has changed since this build. Run: dbt build")
@@ -67,9 +72,11 @@ def _gather(home: Home, run_number: int, sections: dict[str, Any], caveats: list
         if warehouse.value(connection, "select max(run_number) from audit.runs") != run_number:
             caveats.append("A later build was interrupted, so the figures below may be half updated. Run: dbt build")
         personal = Personal(Lineage(connection))
-        for name, (table, gather) in SECTIONS.items():
+        engine = engine_of(home, connection)
+        of_rows = {name: (table, partial(gather, engine)) for name, (table, gather) in ROW_SECTIONS.items()}
+        for name, (table, gather) in (SECTIONS | of_rows).items():
             if table in personal.lineage.columns:
                 try:
                     sections[name] = gather(personal)
-                except duckdb.Error:  # Its message may quote a personal value.
+                except (duckdb.Error, QueryError):  # Its message may quote a personal value.
                     caveats.append(f"The section '{name}' is left out: its tables cannot be read. Run: dbt build")

@@ -1,0 +1,16 @@
+"""The steps around dbt when the models run on Trino. See docs/trino.md.
+
+Files land in a small local warehouse exactly as they do for DuckDB. `shipping` moves the rows on to Parquet that Trino
+reads, `mirror` brings the audit back, and `releases` publishes inside Trino. `run` puts them around `dbt build`.
+"""
+
+import logging
+from importlib.util import find_spec
+
+from weir.errors import WeirError
+
+if find_spec("dbt.adapters.trino") is None:
+    raise WeirError("This target needs dbt-trino. Install it with: pip install 'weir[trino]'")
+
+# On import it says that it has no keyring for OAuth tokens, whatever the method.
+logging.getLogger("trino.auth").setLevel(logging.WARNING)

@@ -1,0 +1,187 @@
+"""A Trino coordinator and one worker on loopback, for trying weir and for the parity tests.
+
+`python tests/trino/cluster.py` serves until it is interrupted. The server is conda-forge's, and Java is the system's.
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import trino
+
+FOLDER = Path(__file__).parents[2] / ".trino"
+VERSION = "434"
+JAVA_OPTIONS = [
+    "-Xms1G",
+    "-Xmx3G",
+    "-XX:TieredStopAtLevel=1",  # Starts sooner, and suits short queries.
+    "-XX:ReservedCodeCacheSize=512M",
+    "-XX:+UseParallelGC",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-Djdk.attach.allowAttachSelf=true",
+    "-Dfile.encoding=UTF-8",
+    "-Duser.timezone=UTC",
+    "-Dcom.amazonaws.sdk.disableEc2Metadata=true",
+    "-Dconfig=etc/config.properties",
+]
+NO_CLOUD_LOOKUPS = {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
+PATIENCE = 600
+
+
+def check_java():
+    said = subprocess.run(["java", "-version"], capture_output=True, text=True).stderr if shutil.which("java") else ""
+    if not re.search(r'version "(1[7-9]|2[01])\b', said):
+        sys.exit(
+            f"Trino {VERSION} needs Java 17 to 21 on the PATH. Install it: apt-get install openjdk-17-jre-headless"
+        )
+
+
+def install():
+    """Give the server's folder. It is fetched by its address, as conda-forge has no Java for it on every platform."""
+    prefix = FOLDER / f"server-{VERSION}"
+    if not (prefix / ".installed").exists():
+        if not shutil.which("micromamba"):
+            sys.exit("Trino's server is installed from conda-forge with micromamba. Install micromamba on the PATH.")
+        search = ["micromamba", "search", "--channel", "conda-forge", f"trino-server={VERSION}", "--json"]
+        package = json.loads(subprocess.run(search, stdout=subprocess.PIPE, check=True).stdout)["result"]["pkgs"][0]
+        shutil.rmtree(prefix, ignore_errors=True)
+        FOLDER.mkdir(exist_ok=True)
+        (FOLDER / "package.txt").write_text(f"@EXPLICIT\n{package['url']}#{package['md5']}\n")
+        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-f", FOLDER / "package.txt"], check=True)
+        (prefix / ".installed").touch()
+    return prefix / "opt/trino-server"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class Cluster:
+    """Catalog `lake` is Iceberg and `lake_raw` is Hive. Both keep their tables under `folder`."""
+
+    def __init__(self, folder, port):
+        self.folder, self.port, self.nodes = Path(folder), port, {}
+
+    def __enter__(self):
+        check_java()
+        self.server = install()
+        with ExitStack() as undo:
+            undo.push(self)
+            self.start("coordinator", "worker")
+            undo.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        for name in list(self.nodes):
+            self.kill(name)
+
+    def start(self, *names):
+        for name in names:
+            folder = self._configure(name)
+            with (folder / "server.log").open("ab") as log:
+                command = ["java", *JAVA_OPTIONS, "-cp", f"{self.server}/lib/*", "io.trino.server.TrinoServer"]
+                environment = os.environ | NO_CLOUD_LOOKUPS
+                self.nodes[name] = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        self._wait()
+
+    def kill(self, name):
+        node = self.nodes.pop(name)
+        node.kill()
+        node.wait()
+
+    def rows(self, query):
+        with trino.dbapi.connect("127.0.0.1", self.port, "weir", catalog="lake", timezone="UTC") as connection:
+            return [tuple(row) for row in connection.cursor().execute(query).fetchall()]
+
+    def empty(self):
+        """Forget every table."""
+        for catalog in ("lake", "lake_raw"):
+            shutil.rmtree(self.folder / catalog, ignore_errors=True)
+            (self.folder / catalog).mkdir(parents=True)
+
+    def _wait(self):
+        """Until the worker is the only one that the coordinator knows, and has run a task."""
+        workers = "select http_uri from system.runtime.nodes where state = 'active' and not coordinator"
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            for name, node in self.nodes.items():
+                if node.poll() is not None:
+                    sys.exit(f"The {name} stopped:\n{(self.folder / name / 'server.log').read_text()[-3000:]}")
+            with suppress(trino.exceptions.Error, trino.exceptions.HttpError):
+                if self.rows(workers) == [(f"http://127.0.0.1:{self.worker_port}",)]:
+                    return
+            time.sleep(1)
+        sys.exit(f"Trino did not start in {PATIENCE} s. Its logs are under {self.folder}.")
+
+    def _configure(self, name):
+        folder = self.folder / name
+        port = self.port if name == "coordinator" else free_port()
+        node = {
+            "coordinator": str(name == "coordinator").lower(),
+            "node.environment": "local",
+            "node.id": f"{name}-{port}",
+            "node.bind-ip": "127.0.0.1",
+            "node.internal-address": "127.0.0.1",
+            "http-server.http.port": port,
+            "http-server.log.enabled": "false",
+            "discovery.uri": f"http://127.0.0.1:{self.port}",
+            "tracing.enabled": "false",
+            "plugin.dir": folder / "plugin",
+            "catalog.config-dir": folder / "etc/catalog",
+            "query.remote-task.max-error-duration": "20s",
+            "query.max-stage-count": 1000,
+            # With little data the time goes on planning and on starting tasks, so spend less on both.
+            "optimizer.join-reordering-strategy": "NONE",
+            "optimizer.optimize-hash-generation": "false",
+            "enable-stats-calculator": "false",
+            "enable-dynamic-filtering": "false",
+            "task.concurrency": 1,
+            "task.max-writer-count": 1,
+            "scale-writers": "false",
+        }
+        if name == "coordinator":
+            node |= {"node-scheduler.include-coordinator": "false", "web-ui.enabled": "false"}
+            node |= {"query-manager.required-workers-max-wait": "20s"}
+        else:
+            self.worker_port = port
+        files = {
+            "config": node,
+            "catalog/lake": {
+                "connector.name": "iceberg",
+                "iceberg.catalog.type": "TESTING_FILE_METASTORE",
+                "iceberg.table-statistics-enabled": "false",
+                "iceberg.extended-statistics.enabled": "false",
+                "hive.metastore.catalog.dir": (self.folder / "lake").as_uri(),
+            },
+            "catalog/lake_raw": {
+                "connector.name": "hive",
+                "hive.metastore": "file",
+                "hive.metastore.catalog.dir": (self.folder / "lake_raw").as_uri(),
+                "hive.security": "allow-all",
+                "hive.table-statistics-enabled": "false",
+            },
+        }
+        (folder / "etc/catalog").mkdir(parents=True, exist_ok=True)
+        for file, settings in files.items():
+            (folder / f"etc/{file}.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+        (folder / "plugin").mkdir(exist_ok=True)
+        for plugin in ("hive", "iceberg"):
+            (folder / "plugin" / plugin).unlink(missing_ok=True)
+            (folder / "plugin" / plugin).symlink_to(self.server / "plugin" / plugin)
+        return folder
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), Cluster(FOLDER, int(os.environ.get("WEIR_TRINO_PORT", 8080))) as cluster:
+        print(f"Trino is at 127.0.0.1:{cluster.port}. Ctrl-C stops it. To build: weir run --target trino", flush=True)
+        cluster.nodes["coordinator"].wait()

@@ -1,0 +1,101 @@
+"""One project and one inbox, built on both engines and compared row by row."""
+
+import math
+import os
+import time
+
+import pytest
+
+slow = pytest.mark.skipif(not os.environ.get("WEIR_TRINO_SLOW"), reason="slow; set WEIR_TRINO_SLOW=1")
+AUDIT = {
+    "deliveries": """
+        feed, path, revision, sha256, batch_date, status, reason, warnings,
+        rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_held
+    """,
+    "quarantine": "feed, path, record_number, rule, column_name, value, reason, record",
+    "warnings": "feed, path, record_number, rule, column_name, value, reason, record",
+    "rules": "*",
+    "schedule": "*",
+    "watermarks": "*",
+    "verdicts": "feed, check_name, period, subject, status, message, path, fingerprint",
+}
+
+
+class Twins:
+    def __init__(self, project, cluster):
+        self.project, self.cluster = project, cluster
+        # Whatever the shell says of a real cluster must not reach the tests.
+        settings = {
+            "HOST": "127.0.0.1",
+            "PORT": str(cluster.port),
+            "METHOD": "none",
+            "SCHEME": "http",
+            "CATALOG": "lake",
+        }
+        project.environment |= {f"WEIR_TRINO_{name}": value for name, value in settings.items()}
+        project.environment["WEIR_RAW_LOCATION"] = ""
+
+    def weir(self, command, *arguments, expect=0):
+        """On Trino."""
+        return self.project.weir(command, "--target", "trino", *arguments, expect=expect)
+
+    def both(self, command, *arguments, expect=0):
+        self.project.weir(command, *arguments, expect=expect)
+        return self.weir(command, *arguments, expect=expect)
+
+    def run_and_kill_the_worker(self, feed):
+        """At the worst moment: the feed's staging has its new rows, and has yet to lose those that they replace."""
+        [(now,)] = self.cluster.rows("select current_timestamp")
+        retiring = f"""
+            select 1 from system.runtime.queries
+            where regexp_like(query, 'delete from \\S+"stg[_]{feed}"') and created > timestamp '{now:%F %T} UTC'
+        """
+        log = self.project.write("killed.log", "")
+        build = self.project.start("weir", "run", "--target", "trino", log=log)
+        while build.is_alive() and not self.cluster.rows(retiring):
+            time.sleep(0.1)
+        self.cluster.kill("worker")
+        build.join()
+        self.cluster.start("worker")
+        assert build.exitcode == 1, log.read_text()
+        assert "Traceback" not in log.read_text()
+
+    def published(self):
+        """What readers of Trino see, by table."""
+        views = self.cluster.rows("show tables from published")
+        return {name: in_order(self.cluster.rows(f'select * from published."{name}"')) for (name,) in views}
+
+    def assert_same_marts(self):
+        found = self.published()
+        del found["_release"]
+        assert sorted(found) == sorted(name for (name,) in self.project.published("show tables"))
+        for name, rows in found.items():
+            assert_same(name, rows, self.project.published(f'select * from "{name}"'))
+        return found
+
+    def assert_same_audit(self):
+        found = {}
+        for name, columns in AUDIT.items():
+            query = f"select {columns} from audit.{name}"
+            found[name] = self.cluster.rows(query)
+            assert_same(name, found[name], self.project.rows(query))
+        return found
+
+
+def in_order(rows):
+    return sorted(rows, key=lambda row: [repr(value) for value in row if not isinstance(value, float)] + [repr(row)])
+
+
+def assert_same(table, found, expected):
+    """Values and their types are equal. Doubles, which engines add up in different orders, agree to nine digits."""
+
+    def agree(one, other):
+        if isinstance(one, float) and isinstance(other, float):
+            return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
+        return type(one) is type(other) and one == other
+
+    pairs = zip(in_order(found), in_order(expected), strict=False)
+    wrong = [(one, other) for one, other in pairs if len(one) != len(other) or not all(map(agree, one, other))]
+    if wrong or len(found) != len(expected):
+        examples = "".join(f"\nTrino:  {one}\nDuckDB: {other}" for one, other in wrong[:3])
+        pytest.fail(f"{table}: {len(found)} rows against {len(expected)}, of which {len(wrong)} differ.{examples}")
