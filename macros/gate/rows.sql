@@ -24,7 +24,7 @@ where deliveries.status = 'accepted' and screened._errors is null
 
 
 {#- The typed rows that are missing from staging because they are in quarantine: with a key, one for each. -#}
-{% macro quarantined_rows(feed) %}
+{% macro quarantined_rows(feed, where='true') %}
     {% do ref('stg_' ~ feed) %}
     {% if execute %}
         {% set contract = weir.contract(feed) %}
@@ -33,7 +33,7 @@ where deliveries.status = 'accepted' and screened._errors is null
             select screened.*, deliveries.precedence as _precedence
             from {{ contract.screened }} as screened
             inner join {{ contract.deliveries }} as deliveries on screened._delivery_id = deliveries.delivery_id
-            where deliveries.status = 'accepted' and screened._errors is not null
+            where deliveries.status = 'accepted' and screened._errors is not null and ({{ where }})
         )
 
         {% if key %}

@@ -26,14 +26,9 @@ chosen as (
 candidates as {{ weir.not_materialized() if not is_incremental() }} (
     select * from valid
     {%- if is_incremental() %}
-    -- Choose again for each key that a delivery brings, and for each whose row is being withdrawn.
-    where ({{ key }}) in (
-        select {{ key }} from {{ contract.screened }}
-        where _delivery_id in {{ weir.pending_parts() }} and _errors is null
-        union all
-        select {{ key }} from {{ this }}
-        where _delivery_id not in {{ weir.built_parts() }}{{ weir.or_unsettled() }}
-    )
+    -- The keys alone show which old deliveries need reading in full.
+    where _delivery_id in (select _delivery_id from {{ contract.screened }} where {{ weir.is_touched(key) }})
+        and {{ weir.is_touched(key) }}
     {%- endif %}
 ),
 
@@ -74,33 +69,49 @@ from chosen
 
 
 {% macro plan_staging(feed) %}
+    {% set contract = weir.contract(feed) %}
+    {% set key = weir.key_columns(contract) %}
     {% set wanted %}
-        select delivery_id as part, screened_in as fingerprint
-        from {{ weir.contract(feed).deliveries }}
-        where status = 'accepted'
+        select delivery_id as part, screened_in as fingerprint from {{ contract.deliveries }} where status = 'accepted'
     {% endset %}
     {% do weir.plan_parts(wanted) %}
+
+    {% if key %}
+        {#-
+            A winner is chosen again for each key that a delivery brings, each whose row is being withdrawn,
+            and each that an interrupted build left unsettled.
+        -#}
+        {% call statement('find_touched_keys') %}
+            create or replace table {{ weir.parts_table(suffix='__touched') }} as
+            select {{ key }} from {{ contract.screened }}
+            {%- if is_incremental() %}
+            where _delivery_id in {{ weir.pending_parts() }} and _errors is null
+            union all
+            select {{ key }} from {{ this }}
+            where _delivery_id in (select _delivery_id from {{ this }} except {{ weir.built_parts() }})
+            union all
+            select {{ key }} from {{ weir.parts_table(suffix='__touched') }}
+            {%- else %}
+            where false
+            {%- endif %}
+        {% endcall %}
+    {% else %}
+        {% do weir.clear_parts('_delivery_id') %}
+    {% endif %}
 {% endmacro %}
 
 
-{#- Old rows go only after the new are in: until then, they say which keys need choosing again. -#}
+{% macro is_touched(key) -%}
+    ({{ key }}) in (select {{ key }} from {{ weir.parts_table(suffix='__touched') }})
+{%- endmacro %}
+
+
 {% macro retire_staged_rows(feed) %}
     {% set key = weir.key_columns(weir.contract(feed)) %}
-    delete from {{ this }}
-    where _built_in < {{ weir.run_number() }} and (
-        _delivery_id not in {{ weir.built_parts() }}
-        {% if key %}
-        or ({{ key }}) in (select {{ key }} from {{ this }} where _built_in = {{ weir.run_number() }})
-        {% endif %}
-    )
+    {% if key and is_incremental() %}
+        {% call statement('retire_rows') %}
+            delete from {{ this }} where _built_in < {{ weir.run_number() }} and {{ weir.is_touched(key) }}
+        {% endcall %}
+        delete from {{ weir.parts_table(suffix='__touched') }}
+    {% endif %}
 {% endmacro %}
-
-
-{#- Without transactions, a failed build may have put in a key's new row and not retired its old one. -#}
-{% macro or_unsettled() %}
-    {{ return(adapter.dispatch('or_unsettled', 'weir')()) }}
-{% endmacro %}
-
-{% macro duckdb__or_unsettled() %}{% endmacro %}
-
-{% macro trino__or_unsettled() %} or _built_in > {{ weir.verified_run() }}{% endmacro %}

@@ -33,10 +33,18 @@
     {% elif kind == 'relationships' and weir.follows_parent(tested, test) %}
         {{ return(unverified) }}
     {% elif kind == 'unique' and test.column_name %}
-        {{ return('%s in (select %s from %s where %s)' % (test.column_name, test.column_name, tested.relation_name, unverified)) }}
+        {{ return(weir.is_among(test.column_name, tested.relation_name ~ ' where ' ~ unverified)) }}
     {% endif %}
     {{ return(none) }}
 {% endmacro %}
+
+
+{#- The bounds let a scan skip most of a table whose ids rise over time; coalesce makes DuckDB apply them first. -#}
+{% macro is_among(column, rows) -%}
+    {{ column }} >= (select min({{ column }}) from {{ rows }})
+    and {{ column }} <= (select max({{ column }}) from {{ rows }})
+    and coalesce({{ column }} in (select {{ column }} from {{ rows }}), false)
+{%- endmacro %}
 
 
 {% macro unverified_rows(node) %}

@@ -165,7 +165,8 @@ inner join (
     {% if not (model.file_key_name or '').startswith('models.stg_') %}
         {{ exceptions.raise_compiler_error('weir.' ~ test ~ " belongs on a feed's staging model, stg_<feed>.") }}
     {% endif %}
-    {{ config(severity=severity, meta={'dimension': dimension, 'weir_monitor': dict(kwargs, test=test)}) }}
+    {{ config(severity=severity) }}
+    {% do weir.declare('weir_monitor', dict(kwargs, test=test), dimension) %}
     select period, subject, observed, expected, message, path
     from {{ ref('monitor_' ~ model.file_key_name.removeprefix('models.stg_')) }}
     where check_name = {{ weir.literal(model.name) }}

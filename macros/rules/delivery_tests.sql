@@ -25,7 +25,7 @@
 -#}
 {% macro delivery_rule(model, measure, what, min=none, max=none, dimension='validity') %}
     {% set rule = {'measure': measure, 'what': what, 'min': min, 'max': max} %}
-    {{ config(meta={'dimension': dimension, 'weir_delivery_rule': rule}) }}
+    {% do weir.declare('weir_delivery_rule', rule, dimension) %}
     {% if execute %}
         {% set contract = weir.contract_of(model) %}
         with measured as (

@@ -1,5 +1,11 @@
-with till_lines as (
-    {{ weir.quarantined_rows('transactions') }}
+-- Only a month that differs from the ledger has a variance to explain.
+with months as (
+    select month from {{ ref('int_ledger_variances') }}
+    where variance <> 0
+),
+
+till_lines as (
+    {{ weir.quarantined_rows('transactions', where="date_trunc('month', ts) in (select month from months)") }}
 ),
 
 web_lines as (
@@ -52,5 +58,5 @@ select
     currency,
     sum(amount) as amount
 from amounts
-where month is not null and currency is not null and amount is not null
+where month in (select months.month from months) and currency is not null and amount is not null
 group by month, account, currency

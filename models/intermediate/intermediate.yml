@@ -9,8 +9,10 @@ models:
     description: One row per web customer and unbroken run of orders to one country.
   - name: int_account_totals
     description: One row per month, ledger account and currency, with the warehouse's unrounded total.
+  - name: int_ledger_variances
+    description: One row per month, ledger account and currency, with the ledger's amount beside the warehouse's.
   - name: int_quarantined_totals
-    description: One row per month, ledger account and currency, with the total of its rows in quarantine.
+    description: One row per month with a variance, account and currency, with the total of its rows in quarantine.
 
 unit_tests:
   - name: web_customer_who_moves_and_returns_has_three_versions
@@ -40,3 +42,23 @@ unit_tests:
     expect:
       rows:
         - {product_id: p1, name: tea towel, updated_at: '2024-01-01 09:00:00'}
+
+  - name: month_is_rounded_once_and_compared_to_the_cent
+    model: int_ledger_variances
+    given:
+      - input: ref('stg_ledger')
+        rows:
+          - {month: 2024-01, account: web, currency: GBP, amount: 10.01}
+          - {month: 2024-02, account: web, currency: GBP, amount: 10}
+          - {month: 2024-03, account: web, currency: GBP, amount: 10}
+      - input: ref('int_account_totals')
+        rows:
+          - {month: '2024-01-01', account: web, currency: GBP, amount: 10.005}
+          - {month: '2024-02-01', account: web, currency: GBP, amount: 9.99}
+          - {month: '2024-04-01', account: web, currency: GBP, amount: 5}
+    expect:
+      rows:
+        - {month: '2024-01-01', variance: 0}
+        - {month: '2024-02-01', variance: -0.01}
+        - {month: '2024-03-01', variance: -10}
+        - {month: '2024-04-01', variance: null}

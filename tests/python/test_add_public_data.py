@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+from collections import Counter
 from datetime import date
 from decimal import Decimal
 
@@ -65,9 +66,7 @@ def test_avro_parquet_and_orc(shop):
     assert as_text(shop.published("from parquet")) == as_text([words.get(v, v) for v in row] for row in expected)
     with gzip.open(shared_data("formats/orc/decimal.jsn.gz")) as lines:
         numbers = [json.loads(line, parse_float=Decimal)["_col0"] for line in lines]
-    assert [number for (number,) in shop.published("from orc order by 1")] == sorted(
-        n for n in numbers if n is not None
-    )
+    assert Counter(number for (number,) in shop.published("from orc")) == Counter(numbers)
 
 
 def test_nebraska_workbook(shop):

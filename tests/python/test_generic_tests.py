@@ -51,3 +51,13 @@ def test_a_build_tests_new_rows_until_they_pass_and_dbt_test_reads_all(tmp_path)
         connection.execute("update fact set id = null where id = 2")
     project.build()
     assert "Failure in test not_null_fact_id" in project.dbt("test", expect=1).output
+
+
+def test_a_rule_left_stale_in_the_parse_cache_fails_the_build(tmp_path):
+    """A macro that answers differently while dbt parses stands in for the stale cache."""
+    project = Project.empty(tmp_path)
+    project.write("macros/limit.sql", "{% macro limit() %}{{ 5 if execute else 9 }}{% endmacro %}")
+    test = "{% test small(model, column_name) %}{{ weir.row_rule(model, 'id < ' ~ limit(), 'no') }}{% endtest %}"
+    project.write("macros/small.sql", test)
+    project.add_feed("a", {"id": ("integer", "small")})
+    assert "dbt build --no-partial-parse" in project.build(expect=1).output

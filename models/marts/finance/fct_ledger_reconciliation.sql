@@ -1,14 +1,5 @@
-with ledger as (
-    select
-        account,
-        currency,
-        amount,
-        cast(month || '-01' as date) as month
-    from {{ ref('stg_ledger') }}
-),
-
-warehouse as (
-    select * from {{ ref('int_account_totals') }}
+with variances as (
+    select * from {{ ref('int_ledger_variances') }}
 ),
 
 quarantine as (
@@ -24,55 +15,36 @@ accepted as (
         min(reason) as reason
     from {{ ref('accepted_variances') }}
     group by month, account, currency, variance
-),
-
-paired as (
-    select
-        ledger.amount as ledger_amount,
-        coalesce(ledger.month, warehouse.month) as month,
-        coalesce(ledger.account, warehouse.account) as account,
-        coalesce(ledger.currency, warehouse.currency) as currency,
-        coalesce(warehouse.amount, 0) as exact_amount,
-        -- Web prices have three decimals, and the ledger rounds each month's total, not each line.
-        round(coalesce(warehouse.amount, 0), 2) as warehouse_amount,
-        round(coalesce(warehouse.amount, 0), 2) - ledger.amount as variance
-    from ledger
-    full join warehouse
-        on
-            ledger.month = warehouse.month
-            and ledger.account = warehouse.account
-            and ledger.currency = warehouse.currency
 )
 
 select
-    paired.month,
-    paired.account,
-    paired.currency,
-    cast(paired.ledger_amount as decimal(18, 2)) as ledger_amount,
-    cast(paired.warehouse_amount as decimal(18, 2)) as warehouse_amount,
-    cast(paired.variance as decimal(18, 2)) as variance,
+    variances.month,
+    variances.account,
+    variances.currency,
+    cast(variances.ledger_amount as decimal(18, 2)) as ledger_amount,
+    cast(variances.warehouse_amount as decimal(18, 2)) as warehouse_amount,
+    cast(variances.variance as decimal(18, 2)) as variance,
     cast(case
-        -- A month that agrees has no variance to explain, whatever its quarantine holds.
-        when paired.variance = 0 then 0
-        when paired.variance <> 0
-            then paired.warehouse_amount - round(paired.exact_amount + coalesce(quarantine.amount, 0), 2)
+        when variances.variance = 0 then 0
+        when variances.variance <> 0
+            then variances.warehouse_amount - round(variances.exact_amount + coalesce(quarantine.amount, 0), 2)
     end as decimal(18, 2)) as variance_in_quarantine,
     case
-        when paired.variance is null then 'open'
-        when paired.variance = 0 then 'reconciled'
+        when variances.variance is null then 'open'
+        when variances.variance = 0 then 'reconciled'
         when accepted.reason is not null then 'accepted'
         else 'unreconciled'
     end as status,
     accepted.reason as accepted_reason
-from paired
+from variances
 left join quarantine
     on
-        paired.month = quarantine.month
-        and paired.account = quarantine.account
-        and paired.currency = quarantine.currency
+        variances.month = quarantine.month
+        and variances.account = quarantine.account
+        and variances.currency = quarantine.currency
 left join accepted
     on
-        paired.month = accepted.month
-        and paired.account = accepted.account
-        and paired.currency = accepted.currency
-        and paired.variance = accepted.variance
+        variances.month = accepted.month
+        and variances.account = accepted.account
+        and variances.currency = accepted.currency
+        and variances.variance = accepted.variance

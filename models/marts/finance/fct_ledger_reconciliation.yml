@@ -39,21 +39,15 @@ models:
         description: Why the variance was accepted. Null otherwise.
 
 unit_tests:
-  - name: variance_is_exact_to_the_cent_and_accepted_only_for_its_amount
+  - name: variance_is_traced_to_quarantine_and_accepted_only_for_its_amount
     model: fct_ledger_reconciliation
     given:
-      - input: ref('stg_ledger')
+      - input: ref('int_ledger_variances')
         rows:
-          - {month: 2024-01, account: web, currency: GBP, amount: 10.01}
-          - {month: 2024-02, account: web, currency: GBP, amount: 10}
-          - {month: 2024-03, account: web, currency: GBP, amount: 10}
-          - {month: 2024-04, account: web, currency: GBP, amount: 10}
-      - input: ref('int_account_totals')
-        rows:
-          - {month: '2024-01-01', account: web, currency: GBP, amount: 10.005}
-          - {month: '2024-02-01', account: web, currency: GBP, amount: 7}
-          - {month: '2024-03-01', account: web, currency: GBP, amount: 9.99}
-          - {month: '2024-05-01', account: web, currency: GBP, amount: 5}
+          - {month: '2024-01-01', account: web, currency: GBP, variance: 0}
+          - {month: '2024-02-01', account: web, currency: GBP, variance: -3, exact_amount: 7, warehouse_amount: 7}
+          - {month: '2024-03-01', account: web, currency: GBP, variance: -1, exact_amount: 9, warehouse_amount: 9}
+          - {month: '2024-05-01', account: web, currency: GBP, variance: null}
       - input: ref('int_quarantined_totals')
         rows:
           - {month: '2024-02-01', account: web, currency: GBP, amount: 2}
@@ -65,6 +59,5 @@ unit_tests:
       rows:
         - {month: '2024-01-01', variance: 0, variance_in_quarantine: 0, status: reconciled}
         - {month: '2024-02-01', variance: -3, variance_in_quarantine: -2, status: accepted}
-        - {month: '2024-03-01', variance: -0.01, variance_in_quarantine: 0, status: unreconciled}
-        - {month: '2024-04-01', variance: -10, variance_in_quarantine: 0, status: unreconciled}
+        - {month: '2024-03-01', variance: -1, variance_in_quarantine: 0, status: unreconciled}
         - {month: '2024-05-01', variance: null, variance_in_quarantine: null, status: open}

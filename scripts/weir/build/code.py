@@ -48,7 +48,7 @@ def own_code(invocation: Invocation, contracts: list[Contract]) -> dict[str, str
 
 def _tests(graph: Graph, model: str) -> list[object]:
     tests = sorted(name for name, node in graph["nodes"].items() if node.get("attached_node") == model)
-    settings = ("severity", "where", "error_if", "warn_if")
+    settings = ("severity", "where", "error_if", "warn_if", "meta")
     return [
         [graph["nodes"][name]["test_metadata"], *map(graph["nodes"][name]["config"].get, settings)] for name in tests
     ]
