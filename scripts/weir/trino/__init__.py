@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from weir.errors import WeirError
 
 if find_spec("dbt.adapters.trino") is None:
-    raise WeirError("This target needs dbt-trino. Install it with: pip install 'weir[trino]'")
+    raise WeirError("This target needs dbt-trino. Install weir with its trino extra.")
 
 # On import it says that it has no keyring for OAuth tokens, whatever the method.
 logging.getLogger("trino.auth").setLevel(logging.WARNING)
