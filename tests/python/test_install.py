@@ -18,6 +18,7 @@ from harness import REPOSITORY, Project
 pytestmark = pytest.mark.xdist_group("test_install")
 
 ORDERS = "Order ID,Amount\n1,12.50\n2,7.25\n"
+QUALITY = [("quality_drift",), ("quality_scorecard",)]
 OWN_MODEL = "{{ config(meta={'publish': true}) }} select sum(amount) as revenue from {{ ref('orders') }}"
 
 
@@ -64,7 +65,7 @@ def test_the_wheel_in_a_project_with_its_own_fct_sales(tmp_path, environment, ru
     run(shop.root, "dbt", "build")
 
     assert (shop.root / "dbt_packages/weir").resolve().is_relative_to(environment.resolve())
-    assert shop.published("select table_name from duckdb_tables() order by 1") == [("fct_sales",), ("orders",)]
+    assert shop.published("show tables") == [("fct_sales",), ("orders",), *QUALITY]
     assert shop.published("select revenue from fct_sales") == [(19.75,)]
     assert shop.rows("select count(*) from staging.stg_orders, marts.fct_sales") == [(2,)]
 
@@ -130,7 +131,7 @@ def test_weir_joins_an_existing_project_as_documented(tmp_path):
     assert "sql/fct_sales.sql already defines" in project.weir("add", "fct_sales", orders, expect=1).output
     project.weir("add", "orders", orders)
     project.build()
-    assert project.published("select table_name from duckdb_tables()") == [("orders",)]
+    assert project.published("show tables") == [("orders",), *QUALITY]
     assert project.rows("select one from main_finance.fct_sales", "mine.duckdb") == [(1,)]
 
     for command in ("deps", "clean"):
