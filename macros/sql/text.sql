@@ -28,7 +28,12 @@
 {%- endmacro %}
 
 {% macro trino__fully_matches(expression, pattern) -%}
-    regexp_like({{ expression }}, {{ weir.literal('\\A(?:' ~ pattern ~ ')\\z') }})
+    regexp_like({{ expression }}, {{ weir.trino_pattern('\\A(?:' ~ pattern ~ ')\\z') }})
+{%- endmacro %}
+
+{#- Trino reads \pL as two letters, without an error, and needs \p{L}. -#}
+{% macro trino_pattern(pattern) -%}
+    {{ weir.literal(modules.re.sub('(?<!\\\\)(\\\\[pP])([A-Z])', '\\1{\\2}', pattern)) }}
 {%- endmacro %}
 
 
@@ -103,7 +108,7 @@
 {%- endmacro %}
 
 {% macro trino__replace_all(text, pattern, replacement) -%}
-    regexp_replace({{ text }}, {{ weir.literal(pattern) }}, {{ weir.literal(replacement) }})
+    regexp_replace({{ text }}, {{ weir.trino_pattern(pattern) }}, {{ weir.literal(replacement) }})
 {%- endmacro %}
 
 
