@@ -11,7 +11,7 @@ weir:
       config_options:
         autoinstall_known_extensions: false
         # Work beyond this spills to disk.
-        memory_limit: "{{ env_var('WEIR_MEMORY_LIMIT', '3GB') }}"
+        memory_limit: "{{ env_var('WEIR_MEMORY_LIMIT', '2GB') }}"
     # For sqlfluff, which would otherwise take the warehouse's lock.
     lint:
       <<: *duckdb

@@ -34,6 +34,8 @@ def prepare(file: Path, release: Manifest, live: Path, current: Manifest | None,
     settings: dict[str, str | bool | int | float | list[str]] = {
         "temp_directory": str(file.with_name("spill")),
         "autoinstall_known_extensions": False,
+        # Rows only stream through. Without a limit, DuckDB would keep all that it has written in memory.
+        "memory_limit": "1GB",
     }
     with duckdb.connect(config=settings) as connection:
         connection.execute(f"attach {literal(str(file))} as marts (storage_version 'v1.4.0')")
