@@ -39,7 +39,8 @@ def adopt(project: Path, sources: list[Path], is_trusted: bool) -> Adoption:
             adoption.lost.append(f"{feed}: the descriptor file. Put it at {descriptor}.")
         paths = feed_paths(project, feed)
         adoption.contracts.append(contract := paths.pop("contract.yml"))
-        files |= {path: render(f"feed/{template}", feed=feed) for template, path in paths.items()}
+        every = (terms.settings.get("schedule") or {}).get("every", "day")
+        files |= {path: render(f"feed/{template}", feed=feed, every=every) for template, path in paths.items()}
         waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in dbt_yaml.referenced_models(terms))
         files[paths["screened.sql"]] = waits + files[paths["screened.sql"]]
         files[contract] = dbt_yaml.write(terms)

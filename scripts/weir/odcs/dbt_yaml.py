@@ -7,7 +7,7 @@ import yaml
 
 from weir.contracts.loading import Node, checked_contract
 from weir.errors import WeirError
-from weir.odcs.terms import REFERENCE, Field, Record, Rule, Terms
+from weir.odcs.terms import REFERENCE, STATISTICAL, Field, Record, Rule, Terms
 from weir.propose.naming import keywords
 from weir.scaffold.writing import BRACE, as_text
 
@@ -43,7 +43,7 @@ def _rules(node: Record, column: str | None) -> Iterator[Rule]:
         body = {**(body or {}), **(body or {}).get("config", {})}
         given = body.get("arguments", body)
         arguments = {key: value for key, value in given.items() if key not in NOT_ARGUMENTS}
-        severity = body.get("severity", "error").lower()
+        severity = body.get("severity", STATISTICAL.get(name, "error")).lower()
         yield Rule(name, column or given.get("column_name"), arguments, severity, body.get("where"), body.get("name"))
 
 
@@ -87,7 +87,8 @@ def _texts(description: str, settings: Record) -> Record:
 def _tests(terms: Terms, column: str | None) -> list[str | Record]:
     tests: list[str | Record] = []
     for rule in (rule for rule in terms.rules if rule.column == column):
-        config = _filled({"severity": rule.severity == "warn" and "warn", "where": rule.where})
+        is_usual = rule.severity == STATISTICAL.get(rule.test, "error")
+        config = _filled({"severity": not is_usual and rule.severity, "where": rule.where})
         body = _filled({"name": rule.name, "arguments": rule.arguments, "config": config})
         tests.append({rule.test: body} if body else rule.test)
     return tests

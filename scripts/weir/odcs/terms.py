@@ -14,6 +14,21 @@ JINJA = re.compile(r"\{[{%#]|^\s*(env_var|ref|var|source|doc)\s*\(")
 """What dbt runs when it finds it in a test's arguments."""
 REFERENCE = re.compile(r"""ref\(\s*['"](\w+)['"]\s*\)""")
 
+STATISTICAL = {
+    "weir.class_balance": "warn",
+    "weir.drift": "warn",
+    "weir.duplicate_people": "warn",
+    "weir.duplicate_rise": "warn",
+    "weir.late_rise": "warn",
+    "weir.max_skew": "warn",
+    "weir.missing_segment": "error",
+    "weir.scale_shift": "error",
+    "weir.spelling_change": "warn",
+    "weir.value_anomaly": "warn",
+    "weir.volume_anomaly": "warn",
+}
+"""Each statistical test, and the severity that it has when a contract gives none."""
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from weir.odcs.terms import JINJA, REFERENCE, Rule, Terms
+from weir.odcs.terms import JINJA, REFERENCE, STATISTICAL, Rule, Terms
 from weir.odcs.vocabulary import logical_type
 from weir.propose.naming import keywords
 
@@ -50,6 +50,8 @@ def is_data(rule: Rule, terms: Terms) -> bool:
     match rule.test, rule.arguments:
         case test, arguments if test in NUMERIC:
             return arguments.keys() <= NUMERIC[test] and all(map(_is_number, values))
+        case test, arguments if test in STATISTICAL:
+            return all(_is_plain_setting(name, value, terms) for name, value in arguments.items())
         case "weir.in_range", arguments if arguments and arguments.keys() <= {"min", "max", "above", "below"}:
             is_number = _kind(rule, terms) in ("integer", "number")
             return all(_is_number(value) if is_number else MOMENT.fullmatch(str(value)) for value in values)
@@ -80,6 +82,14 @@ def obstacle(rule: Rule, terms: Terms, models: set[str]) -> str | None:
         if parent and parent[1] not in models:
             return f"the project has no {parent[1]}. Import both contracts in one command"
     return None
+
+
+def _is_plain_setting(name: str, value: Any, terms: Terms) -> bool:
+    """Whether an argument of a statistical test holds only numbers, or the words that it is meant to."""
+    columns = [column.name for column in terms.columns]
+    words = {"id": columns, "entity": columns, "same": columns, "measure": ["total", "mean"]}.get(name, [])
+    items = value if isinstance(value, list) else [value]
+    return name.isidentifier() and all(_is_number(item) or item in words for item in items)
 
 
 def _kind(rule: Rule, terms: Terms) -> str | None:

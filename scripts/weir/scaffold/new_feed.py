@@ -42,4 +42,5 @@ def check_name(project: Path, feed: str) -> None:
 
 def feed_files(project: Path, feed: str, proposal: Proposal) -> dict[Path, str]:
     paths = feed_paths(project, feed)
-    return {path: render(f"feed/{template}", feed=feed, proposal=proposal) for template, path in paths.items()}
+    values = {"feed": feed, "proposal": proposal, "every": proposal.monitoring.every}
+    return {path: render(f"feed/{template}", **values) for template, path in paths.items()}
