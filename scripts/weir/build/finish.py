@@ -49,8 +49,9 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
         record["release"] = release.id
     _write(connection, build, record, checks)
 
-    if not build.problem:
-        say(summary.of_run(record))
+    if build.problem:
+        return
+    say(summary.of_run(record))
     if record["blockers"] and not any(result["status"] in ("error", "fail") for result in results):
         raise WeirError("Nothing was published. The summary above says why, and so does: weir status")
 
