@@ -115,3 +115,9 @@ def test_a_pattern_gives_the_batch_date(pattern, name, batch_date):
     assert isinstance(found, Match)
     assert (found.batch_date and str(found.batch_date)) == batch_date
     assert match([pattern], name + ".bak") is None
+
+
+def test_a_null_marker_may_be_a_bare_number(manifest):
+    graph = copy.deepcopy(manifest)
+    graph["sources"]["source.trial.raw.a"]["config"]["meta"]["nulls"] = [-999, "NA"]
+    assert load_contracts(graph)[0].settings.nulls == [-999, "NA"]

@@ -6,7 +6,7 @@ import zoneinfo
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
 from weir.contracts.patterns import compile_pattern
 
@@ -83,7 +83,7 @@ class OlderVersion(Strict):
 class Spelling(Strict):
     """How values are written. A column's settings override its feed's."""
 
-    nulls: list[str] | None = None
+    nulls: list[str | StrictInt] | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     date_format: Annotated[str, AfterValidator(_sound_date_format)] | None = None
