@@ -1,4 +1,4 @@
-"""kill -9 in each phase of a build. test_publish.py has the full disk, and a kill at each rename."""
+"""kill -9 in each phase of a build. test_publish_recovery.py has the full disk, and a kill at each rename."""
 
 import random
 import shutil

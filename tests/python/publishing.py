@@ -1,0 +1,74 @@
+"""A small warehouse to publish from, without dbt."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+
+from weir.names import identifier
+from weir.publish import (
+    Mart,
+    Outcome,
+    content_hash,
+    current_release,
+    list_releases,
+    publish,
+    scan,
+)
+
+FACTS = Mart("facts", "facts", ["id", "dt", "amount"], "dt", None)
+PEOPLE = Mart("people", "people", ["id", "name"], None, None)
+SETUP = """
+    create table facts (id int, dt date, amount decimal(12, 2));
+    insert into facts values (1, '2024-01-01', 1.5), (2, '2024-01-02', 2.5), (3, null, 3.5);
+    create table people as select 1 as id, 'Ada' as name, 'ada@example.com' as email;
+"""
+
+
+def stamped(first: str, second: str) -> Mart:
+    return replace(FACTS, stamps={"2024-01-01": first, "2024-01-02": second})
+
+
+class Site:
+    """A warehouse and its published folder."""
+
+    def __init__(self, published: Path) -> None:
+        self.published = published
+        self.current = published / "current"
+        self.database = published / "marts.duckdb"
+        self.connection = duckdb.connect().execute(SETUP)
+        self.sql = self.connection.execute
+
+    def publish(self, *marts: Mart, keep: int = 10) -> Outcome:
+        return publish(self.connection, self.published, list(marts or (FACTS, PEOPLE)), {"run": "a"}, keep)
+
+    def publish_a_change(self, keep: int = 10) -> Outcome:
+        self.sql("update facts set amount = amount + 1 where id = 1")
+        return self.publish(keep=keep)
+
+    def read(self, query: str) -> list[tuple[object, ...]]:
+        with duckdb.connect(self.database, read_only=True) as reader:
+            return reader.execute(query).fetchall()
+
+    def ids(self) -> list[int]:
+        return [int(release.id) for release in list_releases(self.published)]
+
+    def assert_shows(self, *marts: Mart) -> None:
+        """Both outputs hold exactly the marts' rows, column order and types."""
+        release = current_release(self.published)
+        assert release is not None
+        for mart in marts or (FACTS, PEOPLE):
+            source = f"(select {', '.join(map(identifier, mart.columns))} from {mart.relation})"
+            table = release.tables[mart.name]
+            parquet = scan(release.folder, table)
+            for query in (
+                "select columns(*)::varchar from {} order by all",
+                "select column_name, column_type from (describe from {})",
+            ):
+                expected = self.rows(query.format(source))
+                assert self.read(query.format(identifier(mart.name))) == expected
+                assert self.rows(query.format(parquet)) == expected
+            assert content_hash(self.connection, parquet) == table.hash
+
+    def rows(self, query: str) -> list[tuple[object, ...]]:
+        return self.sql(query).fetchall()
