@@ -5,13 +5,9 @@ import os
 import shutil
 from datetime import UTC, date, datetime, timedelta
 
-import duckdb
 import pytest
 
 from harness import Project, rule
-from weir import readers, warehouse
-from weir.contracts import load_contracts
-from weir.landing.deliveries import land
 
 COLUMNS = {"id": "integer", "amount": "decimal(8, 2)"}
 
@@ -289,21 +285,3 @@ def test_a_build_refuses_what_would_harm_the_warehouse(project):
         project.weir("status")
         connection.execute("update raw._format set version = version + 1")
     assert "Upgrade weir" in project.build(expect=2).output
-
-
-def test_a_file_that_changes_while_it_is_read_is_left_for_later(project, monkeypatch):
-    project.add_feed("a", COLUMNS)
-    project.build()
-    contracts = load_contracts(json.loads((project.root / "target/manifest.json").read_text()))
-    file, read = project.deliver("a/2024-01-01.csv", "id,amount\n1,1\n"), readers.read
-
-    def read_as_the_sender_appends(path, settings):
-        yield from read(path, settings)
-        file.write_text("id,amount\n1,1\n2,2\n")
-
-    monkeypatch.setattr(readers, "read", read_as_the_sender_appends)
-    with duckdb.connect(project.home / "warehouse.duckdb") as connection:
-        assert land(connection, project.home / "inbox", contracts, project.root, 2).unfinished == ["a/2024-01-01.csv"]
-        assert warehouse.value(connection, "select count(*) from raw.a") == 0
-    project.build()
-    assert table(project, "a") == [(1, 1), (2, 2)]

@@ -13,7 +13,7 @@ from weir.contracts import Contract
 from weir.contracts.loading import Graph, tests_of
 from weir.contracts.patterns import match
 from weir.errors import WeirError
-from weir.landing.deliveries import checksum
+from weir.landing.changes import checksum
 from weir.names import identifier
 from weir.scratch import DUCKDB_CONFIG, Scratch
 

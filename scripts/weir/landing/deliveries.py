@@ -1,9 +1,8 @@
-"""Land each new file in a transaction of its own, and log it in `raw._deliveries`."""
+"""Land new files and log them in `raw._deliveries`. A file's rows and its log entry are one transaction."""
 
-import hashlib
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
-from datetime import UTC, date, datetime
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, replace
+from itertools import groupby
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection as Connection
@@ -12,28 +11,13 @@ from tqdm import tqdm
 from weir import readers, warehouse
 from weir.contracts import Contract
 from weir.contracts.patterns import match
-from weir.files import file_state
 from weir.landing import controls, raw
-from weir.landing.inbox import Arrival, Survey, survey
+from weir.landing.changes import Change, Delivery, describe_reader, find_changes
+from weir.landing.inbox import Survey, survey
 from weir.names import fold
 
-
-@dataclass(frozen=True)
-class Delivery:
-    """A row of `raw._deliveries`."""
-
-    delivery_id: int
-    feed: str
-    path: str
-    revision: int
-    sha256: str
-    batch_date: date | None
-    records: int
-    refusal: str | None
-    reader: str
-    file_state: str
-    landed_in: int
-    landed_at: datetime
+LOAD_BYTES = 64 * 2**20
+"""Small files share a transaction up to this size, since a commit costs more than reading one."""
 
 
 class StillChangingError(Exception):
@@ -47,17 +31,14 @@ def land(connection: Connection, inbox: Path, contracts: list[Contract], project
         connection.execute(
             "update raw._deliveries set refusal = null, file_state = '' "
             "where refusal is not null and feed = ? and reader = ?",
-            [contract.feed, _describe(settings[contract.feed], contract)],
+            [contract.feed, describe_reader(settings[contract.feed], contract)],
         )
     _date_deliveries(connection, contracts)
     log = connection.execute("select * from raw._deliveries order by revision").fetchall()
-    latest = {delivery.path: delivery for delivery in (Delivery(*row) for row in log)}
     found = survey(inbox, contracts)
-    for arrival in tqdm(found.arrivals, desc="Landing", unit="file", delay=2, disable=None, leave=False):
-        try:
-            _land(connection, arrival, settings[arrival.contract.feed], latest.get(arrival.path), run)
-        except StillChangingError:
-            found.unfinished.append(arrival.path)
+    arrivals = tqdm(found.arrivals, desc="Landing", unit="file", delay=2, disable=None, leave=False)
+    for load in _loads(find_changes(arrivals, settings, [Delivery(*row) for row in log], run)):
+        found.unfinished += _land(connection, load, run)
     return found
 
 
@@ -93,97 +74,73 @@ def _date_deliveries(connection: Connection, contracts: list[Contract]) -> None:
             connection.execute("update raw._deliveries set batch_date = ? where path = ?", [matched.batch_date, path])
 
 
-def _land(
-    connection: Connection, arrival: Arrival, settings: readers.Settings, last: Delivery | None, run: int
-) -> None:
-    reader, state = _describe(settings, arrival.contract), _state(arrival)
-    if last and (last.reader, last.file_state, last.refusal) == (reader, state, None):
-        return
-    sha256 = checksum(arrival.file)
-    known = last if last and last.sha256 == sha256 else _new_delivery(connection, arrival, sha256, last, run)
-    delivery = replace(known, file_state=state, refusal=None)
+def _loads(changes: Iterable[Change]) -> Iterator[list[Change]]:
+    """Runs of one feed's files."""
+    for _, of_feed in groupby(changes, key=lambda change: change.delivery.feed):
+        load, size = [], 0
+        for change in of_feed:
+            load.append(change)
+            size += change.size
+            if size >= LOAD_BYTES:
+                yield load
+                load, size = [], 0
+        if load:
+            yield load
+
+
+def _land(connection: Connection, load: list[Change], run: int) -> list[str]:
+    """Give the paths of the files that were still changing. If any file fails, each is landed alone."""
     try:
         with warehouse.transaction(connection):
-            if known.reader != reader:
-                if known.reader:
-                    _forget(connection, arrival, known)
-                records = _copy(connection, arrival, settings, known.delivery_id)
-                delivery = replace(delivery, records=records, reader=reader, landed_in=run)
-            if arrival.sidecar:
-                controls.store(connection, known.delivery_id, controls.read_sidecar(arrival.sidecar))
-            _log(connection, arrival, delivery)
-    except (readers.UnreadableError, OSError) as error:
+            _log(connection, _copy(connection, load, run))
+    except (readers.UnreadableError, OSError, StillChangingError) as error:
+        if len(load) > 1:
+            return [path for change in load for path in _land(connection, [change], run)]
+        [change] = load
+        if isinstance(error, StillChangingError) or change.is_outdated():
+            return [change.arrival.path]
         cause = f"cannot be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
         with warehouse.transaction(connection):
-            _log(connection, arrival, replace(known, file_state=state, refusal=cause))
+            _log(connection, [replace(change.delivery, refusal=cause)])
+    return []
 
 
-def _new_delivery(connection: Connection, arrival: Arrival, sha256: str, last: Delivery | None, run: int) -> Delivery:
-    return Delivery(
-        delivery_id=warehouse.value(connection, "select coalesce(max(delivery_id), 0) + 1 from raw._deliveries"),
-        feed=arrival.contract.feed,
-        path=arrival.path,
-        revision=last.revision + 1 if last else 1,
-        sha256=sha256,
-        batch_date=arrival.batch_date,
-        records=0,
-        refusal=None,
-        reader="",
-        file_state="",
-        landed_in=run,
-        landed_at=datetime.now(UTC).replace(tzinfo=None),
-    )
-
-
-def _copy(connection: Connection, arrival: Arrival, settings: readers.Settings, delivery_id: int) -> int:
-    batches = _with_progress(readers.read(arrival.file, settings), arrival.path)
-    contents = raw.append(connection, arrival.contract.relations["raw"], delivery_id, batches)
-    headers = [(delivery_id, position, name, fold(name)) for position, name in enumerate(contents.headers, 1)]
+def _copy(connection: Connection, load: list[Change], run: int) -> list[Delivery]:
+    """Store what the files hold, and give their entries for the log."""
+    contract = load[0].arrival.contract
+    table, control = contract.relations["raw"], contract.settings.control
+    unread = {change.delivery.delivery_id: change for change in load if change.delivery.reader != change.reader}
+    # The same bytes are read again when their settings change.
+    for id in (id for id, change in unread.items() if change.delivery.reader):
+        connection.execute(f"delete from {table} where _delivery_id = ?", [id])
+        connection.execute("delete from raw._headers where delivery_id = ?", [id])
+    copied = raw.append(connection, table, {id: _read(change) for id, change in unread.items()})
+    headers = [(id, at, name, fold(name)) for id, file in copied.items() for at, name in enumerate(file.headers, 1)]
     warehouse.insert(connection, "raw._headers", headers)
-    if contents.trailer and (control := arrival.contract.settings.control):
-        controls.store(connection, delivery_id, dict(zip(control.fields, contents.trailer, strict=False)))
-    return contents.records
+
+    entries = []
+    for change in load:
+        entry = change.delivery
+        if contents := copied.get(entry.delivery_id):
+            entry = replace(entry, records=contents.records, reader=change.reader, landed_in=run)
+            if contents.trailer and control:
+                controls.store(connection, entry.delivery_id, dict(zip(control.fields, contents.trailer, strict=False)))
+        if change.arrival.sidecar:
+            controls.store(connection, entry.delivery_id, controls.read_sidecar(change.arrival.sidecar))
+        if change.is_outdated():
+            raise StillChangingError
+        entries.append(entry)
+    return entries
 
 
-def _with_progress(batches: Iterator[readers.Batch], path: str) -> Iterator[readers.Batch]:
-    with tqdm(desc=path, unit=" records", unit_scale=True, delay=2, disable=None, leave=False) as progress:
-        for batch in batches:
+def _read(change: Change) -> Iterator[readers.Batch]:
+    with tqdm(desc=change.arrival.path, unit=" records", unit_scale=True, delay=2, disable=None, leave=False) as bar:
+        for batch in readers.read(change.arrival.file, change.settings):
             yield batch
-            progress.update(len(batch.malformed))
+            bar.update(len(batch.malformed))
 
 
-def _forget(connection: Connection, arrival: Arrival, delivery: Delivery) -> None:
-    """Clear the way for reading the same bytes again, with other settings."""
-    identity = [delivery.delivery_id]
-    connection.execute(f"delete from {arrival.contract.relations['raw']} where _delivery_id = ?", identity)
-    connection.execute("delete from raw._headers where delivery_id = ?", identity)
-
-
-def _log(connection: Connection, arrival: Arrival, delivery: Delivery) -> None:
-    if _state(arrival) != delivery.file_state:
-        raise StillChangingError
-    connection.execute("delete from raw._deliveries where delivery_id = ?", [delivery.delivery_id])
-    warehouse.insert(connection, "raw._deliveries", [astuple(delivery)])
-
-
-def _describe(settings: readers.Settings, contract: Contract) -> str:
-    """The settings that decide what text a file gives. Column names only help to find its header."""
-    described = {name: value for name, value in vars(settings).items() if value and name != "columns"}
-    if settings.descriptor:
-        described["descriptor"] = checksum(settings.descriptor)
-    if settings.trailer and contract.settings.control:
-        described["fields"] = contract.settings.control.fields
-    return str(described)
-
-
-def _state(arrival: Arrival) -> str:
-    return " ".join(file_state(file) for file in (arrival.file, arrival.sidecar) if file)
-
-
-def checksum(file: Path) -> str:
-    """Empty for a file that cannot be opened; reading it then gives the cause."""
-    try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError:
-        return ""
+def _log(connection: Connection, entries: list[Delivery]) -> None:
+    ids = [entry.delivery_id for entry in entries]
+    connection.execute("delete from raw._deliveries where delivery_id in (select unnest(?))", [ids])
+    warehouse.insert(connection, "raw._deliveries", [astuple(entry) for entry in entries])

@@ -1,6 +1,6 @@
 """A feed's raw table: one text column for each header ever delivered, whether or not the contract has it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -28,34 +28,34 @@ def create(connection: Connection, table: str) -> None:
     connection.execute(f"create table if not exists {table} ({columns})")
 
 
-def append(connection: Connection, table: str, delivery_id: int, batches: Iterable[Batch]) -> Contents:
-    contents = Contents()
+def append(connection: Connection, table: str, deliveries: Mapping[int, Iterable[Batch]]) -> dict[int, Contents]:
+    """Both mappings go by delivery id."""
+    contents = {id: Contents() for id in deliveries}
     known = {fold(name): name for name in connection.table(table).columns if name not in OWN_COLUMNS}
-    numbered = (_numbered(batch, contents) for batch in batches)
-    for headers, run in groupby(numbered, key=lambda batch: batch.schema.names[2:]):
+    numbered = (_numbered(batch, id, contents[id]) for id, batches in deliveries.items() for batch in batches)
+    for headers, run in groupby(numbered, key=lambda batch: batch.schema.names[len(OWN_COLUMNS) :]):
         for header in headers:
             if fold(header) not in known:
                 known[fold(header)] = header + "_" if header.lower() in OWN_COLUMNS else header
                 connection.execute(f"alter table {table} add column {identifier(known[fold(header)])} varchar")
-        contents.headers |= dict.fromkeys(headers)
-        _insert(connection, table, delivery_id, [known[fold(header)] for header in headers], run)
+        _insert(connection, table, [known[fold(header)] for header in headers], run)
     return contents
 
 
-def _numbered(batch: Batch, contents: Contents) -> pa.RecordBatch:
-    first, named = contents.records + 1, dict(_named(batch))
-    contents.records += len(batch.malformed)
+def _numbered(batch: Batch, delivery_id: int, contents: Contents) -> pa.RecordBatch:
+    named = dict(_named(batch))
+    numbers = np.arange(len(batch.malformed)) + contents.records + 1
+    contents.records += len(numbers)
+    contents.headers |= dict.fromkeys(named)
     contents.trailer = batch.trailer
-    numbers = pa.array(np.arange(first, contents.records + 1))
-    return pa.record_batch([numbers, batch.malformed, *named.values()], names=["", "", *named])
+    own = [np.full_like(numbers, delivery_id), numbers, batch.malformed]
+    return pa.record_batch([*own, *named.values()], names=[*OWN_COLUMNS, *named])
 
 
-def _insert(
-    connection: Connection, table: str, delivery_id: int, columns: list[str], batches: Iterator[pa.RecordBatch]
-) -> None:
+def _insert(connection: Connection, table: str, columns: list[str], batches: Iterator[pa.RecordBatch]) -> None:
     """Stream the batches through one statement, so that DuckDB compresses some while others are read."""
-    names = ["_record_number", "_malformed", *columns]
-    schema = pa.schema(zip(names, [pa.int64(), *[pa.string()] * (len(names) - 1)], strict=True))
+    names = [*OWN_COLUMNS, *columns]
+    schema = pa.schema(zip(names, [pa.int64(), pa.int64(), *[pa.string()] * (len(names) - 2)], strict=True))
     errors = []
 
     def renamed() -> Iterator[pa.RecordBatch]:
@@ -66,7 +66,7 @@ def _insert(
             errors.append(error)
 
     connection.register("batches", pa.RecordBatchReader.from_batches(schema, renamed()).__arrow_c_stream__())
-    connection.execute(f"insert into {table} by name select {delivery_id} as _delivery_id, * from batches")
+    connection.execute(f"insert into {table} by name select * from batches")
     connection.unregister("batches")
     if errors:
         raise errors[0]

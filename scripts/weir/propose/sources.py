@@ -81,7 +81,7 @@ def load(connection: Connection, files: Mapping[str, Path], settings: readers.Se
             sources.append(Source(name, [], 0, same_as=original))
             continue
         try:
-            contents = raw.append(connection, "landed", len(sources), readers.read(file, settings))
+            [contents] = raw.append(connection, "landed", {len(sources): readers.read(file, settings)}).values()
         except readers.UnreadableError as error:
             raise WeirError(f"{file}: {as_options(str(error))}") from None
         last = "select max(_malformed) from landed where _delivery_id = ? and _record_number = ?"

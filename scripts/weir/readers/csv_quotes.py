@@ -50,7 +50,9 @@ class Quoting:
 
     def check(self, text: str) -> Checked:
         """Check text that starts at a record and ends with a line end."""
-        if '"' not in text or _has(text, self._all_simple):
+        if '"' not in text:
+            return Checked(text, [], len(text))
+        if _has(text, self._all_simple):
             return Checked(self._unpadded(text), [], len(text))
         parts: list[str] = []
         strays: list[str] = []
