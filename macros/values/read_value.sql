@@ -10,12 +10,12 @@
         when lower({{ text }}) in ('false', 'f', 'no', 'n', '0', 'off') then false
     end
     {%- elif canonical -%}
-    {#- The lenient reading is slow, so it is spared canonical text, and ASCII text that has no digit. -#}
+    {#- The lenient reading is slow, so it is spared canonical text, nulls, and ASCII text that has no digit. -#}
     {%- set has_comma = spelling.decimal == ',' and family in ['integer', 'decimal', 'float'] -%}
     {%- set castable = "replace(" ~ text ~ ", ',', '.')" if has_comma else text -%}
     case
         when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(castable, data_type) }}
-        when {{ weir.fully_matches(text, '[ -/:-~]*') }} then null
+        when {{ text }} is null or {{ weir.fully_matches(text, '[ -/:-~]*') }} then null
         else {{ weir.cast_or_null(weir.reading(text, data_type, spelling) ~ weir.field('value'), data_type) }}
     end
     {%- else -%}

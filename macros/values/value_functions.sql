@@ -8,7 +8,8 @@
 
 {#
     DuckDB pastes a function's arguments into its body. To work a step out once, the functions put their
-    input in a list of one and pass it down a chain of `apply`.
+    input in a list of one and pass it down a chain of `apply`. A lambda is set up anew for each vector
+    of rows, regular expressions included, so the first step stands outside the chain.
 #}
 {% macro duckdb__create_value_functions() %}
     create schema if not exists weir_state;

@@ -35,12 +35,11 @@
         end)[1];
 
     create or replace function weir_state.read_time(text) as
-        ([lower(weir_state.as_typed(text))])
-        .apply(lambda typed: regexp_extract(
-            typed,
+        ([regexp_extract(
+            lower(weir_state.as_typed(text)),
             '^([0-9]{1,2})(?::([0-5][0-9])(?::([0-5][0-9])(?:[.,]([0-9]+))?)?)? ?(?:([ap])\.?m\.?)?$',
             ['hour', 'minute', 'second', 'fraction', 'half']
-        ))
+        )])
         .apply(lambda clock: case
             when not regexp_full_match(
                 clock.hour || ':' || clock.minute || clock.half, '(?:[01]?[0-9]|2[0-3]):[0-9]+|(?:0?[1-9]|1[0-2]):[0-9]*[ap]'

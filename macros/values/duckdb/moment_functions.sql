@@ -4,17 +4,14 @@
         {'written': written, 'minutes_east': minutes_east::integer, 'reason': reason::varchar};
 
     create or replace function weir_state.written_moment(text, date_order) as
-        ([text])
-        .apply(lambda original: lower(weir_state.as_typed(original))
+        ([regexp_extract(
+            lower(weir_state.as_typed(text))
             .regexp_replace('^([1-9][0-9]{3})([0-9]{2})([0-9]{2})[t ]?([0-9]{2})([0-9]{2})([0-9]{2})', '\1-\2-\3 \4:\5:\6')
             .regexp_replace('^([1-9][0-9]{3})([0-9]{2})([0-9]{2})($|[t ])', '\1-\2-\3\4')
-            .regexp_replace('\bsept\b', 'sep')
-        )
-        .apply(lambda typed: regexp_extract(
-            typed,
+            .regexp_replace('\bsept\b', 'sep'),
             '^{{ weir.moment_pattern() }}$',
             ['weekday', 'first', 'second', 'third', 'clock', 'utc', 'sign', 'hours', 'minutes']
-        ))
+        )])
         .apply(lambda part: {
             'weekday': part.weekday,
             'serial': case when regexp_full_match(text, '[2-5][0-9]{4}(?:[.,][0-9]+)?')

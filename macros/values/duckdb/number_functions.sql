@@ -4,12 +4,11 @@
     -- Reads a number as sign, digits and a power of ten: (1,234.50) is '-', '123450' and -2.
     -- `mark` is the declared decimal mark or '', and `decimals` is how many the column holds.
     create or replace function weir_state.split_number(text, mark, decimals) as
-        ([weir_state.as_typed(text)])
-        .apply(lambda typed: regexp_extract(
-            typed,
+        ([regexp_extract(
+            weir_state.as_typed(text),
             {{ weir.literal('^' ~ patterns.parts ~ '$') }},
             ['before', 'figure', 'exponent', 'after']
-        ))
+        )])
         .apply(lambda part: {
             'figure': part.figure,
             'exponent': part.exponent,

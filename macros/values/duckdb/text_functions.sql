@@ -4,11 +4,11 @@
     create or replace function weir_state.has_digits_at_ends(text) as
         text >= '0' and text < ':' and ascii(text[-1]) between 48 and 57;
 
-    -- Text that starts and ends in visible ASCII has no padding, and is spared the regular expression.
+    -- Null if nothing is left. Text that starts and ends in visible ASCII has no padding, and is spared the regular expression.
     create or replace function weir_state.unpadded(text) as
         case
             when text >= '!' and text < '~' and ascii(text[-1]) between 33 and 126 then text
-            else regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g')
+            else nullif(regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g'), '')
         end;
 
     -- An é may be stored as one character or two. Both look the same, so they must be the same key.

@@ -9,7 +9,11 @@
     return (text >= '0' and text < ':' and substr(text, -1) >= '0' and substr(text, -1) < ':');
 
     create or replace function {{ f }}.unpadded(text varchar) returns varchar
-    return trim(both U&'{{ spaces }}\0000\0009\000A\000B\000C\000D\0085\200B\2028\2029\FEFF' from text);
+    begin
+        declare rest varchar default
+            trim(both U&'{{ spaces }}\0000\0009\000A\000B\000C\000D\0085\200B\2028\2029\FEFF' from text);
+        return if(rest <> '', rest);
+    end;
 
     create or replace function {{ f }}.composed(text varchar) returns varchar
     return case when length(to_utf8(text)) = length(text) then text else normalize(text, NFC) end;
