@@ -4,6 +4,7 @@ weir:
     duckdb: &duckdb
       type: duckdb
       path: "{{ env_var('WEIR_HOME', 'sample') }}/warehouse.duckdb"
+      threads: 2
       plugins:
         - module: weir.plugin
       settings:
@@ -12,6 +13,8 @@ weir:
         autoinstall_known_extensions: false
         # Work beyond this spills to disk.
         memory_limit: "{{ env_var('WEIR_MEMORY_LIMIT', '2GB') }}"
+        # A row's place in its file is a column. Keeping it in storage too would cost a copy.
+        preserve_insertion_order: false
     # For sqlfluff, which would otherwise take the warehouse's lock.
     lint:
       <<: *duckdb

@@ -1,5 +1,6 @@
 """The dbt-duckdb plugin. It gives the hooks in macros/hooks.sql their two functions, JSON in and JSON out."""
 
+import gc
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,8 @@ class Plugin(BasePlugin):
 
     def update_connection_config(self, creds: Any, config: dict[str, Any]) -> None:
         """Open the warehouse a moment before dbt does, to say plainly why it cannot be opened."""
+        # A hook's function holds one of DuckDB's workers while its own queries run, so there must be one to spare.
+        config.setdefault("external_threads", 0)
         self.home = Home(Path(creds.path).absolute())
         self.opened = None
         if creds.path != ":memory:":
@@ -39,11 +42,14 @@ class Plugin(BasePlugin):
         self._register(conn, "weir_finish", self._finish)
 
     def _start(self, connection: duckdb.DuckDBPyConnection, request: Any) -> dict[str, Any]:
+        # dbt's modules and manifest last the whole build, and each full collection would walk through them again.
+        gc.freeze()
         self.build = Build(current_invocation(set(request["selected"])), self.home)
         return {"outdated": start(connection, self.build)}
 
     def _finish(self, connection: duckdb.DuckDBPyConnection, request: Any) -> dict[str, Any]:
         finish(Engine(connection), self.build, request["results"])
+        gc.unfreeze()
         return {}
 
     @staticmethod

@@ -45,6 +45,9 @@ def write_parts(
     key, scratch = _spare_name(table), release / ".parts"
     for batch in _batches(table, keys):
         rows = f"(from {relation} where {in_parts(date, batch)})"
+        if len(batch) == 1:
+            _copy(connection, f"select {selection} from {rows}", release / table.file(*batch))
+            continue
         query = f"select {selection}, {part_key(date)} as {key} from {rows}"
         connection.execute(f"copy ({query}) to {literal(str(scratch))} ({_FORMAT}, partition_by ({key}))")
         for folder in list(scratch.iterdir()):

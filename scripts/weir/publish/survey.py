@@ -42,7 +42,9 @@ def survey(connection: DuckDBPyConnection, mart: Mart, before: Table | None, see
         parts, relation = {}, mart.relation
         if before and (before.columns, before.partition_by) == (columns, date) and mart.stamps:
             # Counting reads the date column alone. It finds the dates that are new, gone or unstamped.
-            counts = connection.execute(f"select {part_key(date)}, count(*) from {relation} group by 1")
+            counts = connection.execute(
+                f"select {part_key(date)}, count(*) from {relation} group by {identifier(date)}"
+            )
             rows_on = dict(counts.fetchall())
             parts = {
                 key: part
