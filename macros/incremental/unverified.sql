@@ -47,6 +47,16 @@
 {%- endmacro %}
 
 
+{#- For a singular test: true of the rows of this model, or of its dates, that no green build has tested. -#}
+{% macro is_unverified(name) %}
+    {% set relation = ref(name) | string %}
+    {% for node in (graph.nodes.values() if execute else []) | selectattr('relation_name', 'eq', relation) %}
+        {{ return(weir.unverified_rows(node) or 'true') }}
+    {% endfor %}
+    {{ return('true') }}
+{% endmacro %}
+
+
 {% macro unverified_rows(node) %}
     {% set meta = node.config.meta %}
     {% set verified = weir.verified_run() if meta.weir_role == 'staging' or meta.weir_dates %}

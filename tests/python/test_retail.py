@@ -157,6 +157,33 @@ def test_the_warehouse_tests_fail_on_bad_rows(scratch):
         assert f"Failure in test {name}" in output
 
 
+def test_a_build_compares_the_days_that_it_rebuilt_until_they_agree(scratch):
+    test = ("--select", "every_sale_line_reaches_the_mart")
+    with scratch.connect() as connection:
+        connection.execute("update marts.fct_sales set amount = 0 where dt = '2026-02-03'")
+    scratch.build(*test)
+    with scratch.connect() as connection:
+        connection.execute("update weir_state.fct_sales set built_in = 2 where part = '2026-02-03'")
+    for _ in range(2):
+        assert "Failure in test every_sale_line" in scratch.build(*test, expect=1).output
+
+
+def test_the_tests_keep_their_settings_when_a_macro_is_edited(tmp_path):
+    project = Project.retail(tmp_path)
+
+    def settings():
+        project.dbt("parse")
+        nodes = json.loads((project.root / "target/manifest.json").read_text())["nodes"]
+        return {name: (node["config"].get("severity"), node["config"]["meta"]) for name, node in nodes.items()}
+
+    before = settings()
+    project.edit(
+        "macros/incremental/unverified.sql", "{% macro rows_to_test(relation) %}", "{% macro rows_to_test(relation) %} "
+    )
+    assert before["test.weir.no_store_month_is_missing"][0] == "warn"
+    assert settings() == before
+
+
 def test_the_docs_trace_each_feed_to_an_exposure(sample):
     sample.dbt("docs", "generate", "--static", "--no-compile")
     manifest = json.loads((sample.root / "target/manifest.json").read_text())

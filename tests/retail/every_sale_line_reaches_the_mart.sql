@@ -1,3 +1,5 @@
+{{ config(meta={'dimension': 'completeness', 'show_rows': true}) }}
+
 with lines as (
     select
         dt,
@@ -5,6 +7,7 @@ with lines as (
         1 as line_count,
         amount
     from {{ ref('int_sale_lines') }}
+    where {{ weir.is_unverified('fct_sales') }}
 
     union all
 
@@ -14,6 +17,7 @@ with lines as (
         -1 as line_count,
         -amount as amount
     from {{ ref('fct_sales') }}
+    where {{ weir.is_unverified('fct_sales') }}
 )
 
 select

@@ -1,3 +1,5 @@
+{{ config(meta={'dimension': 'accuracy', 'feed': 'ledger', 'show_rows': true}) }}
+
 select
     month,
     account,

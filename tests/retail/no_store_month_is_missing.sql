@@ -1,3 +1,5 @@
+{{ config(severity='warn', meta={'dimension': 'completeness', 'feed': 'monthly_sales'}) }}
+
 select
     store_id,
     month

@@ -1,30 +1,20 @@
+# Each test's config is in its SQL file: after a macro is edited, dbt's parse cache forgets what is said here.
 data_tests:
   - name: ledger_reconciles
     description: >
       Each closed month must equal the ledger to the cent. Correct the deliveries or the ledger,
       or list the variance with a reason in seeds/accepted_variances.csv.
-    config:
-      meta: {dimension: accuracy, feed: ledger, show_rows: true}
 
   - name: no_store_month_is_missing
     description: Each store reports every month. Ask the store for the report.
-    config:
-      severity: warn
-      meta: {dimension: completeness, feed: monthly_sales}
 
   - name: every_row_is_accounted_for
     description: >
       For each accepted delivery, received = accepted + quarantined + replaced. If not, a table was changed
       outside a build: run dbt build --full-refresh.
-    config:
-      meta: {dimension: completeness, show_rows: true}
 
   - name: every_sale_line_reaches_the_mart
     description: Each day of fct_sales has the lines and the total of staging, so no join drops or repeats one.
-    config:
-      meta: {dimension: completeness, show_rows: true}
 
   - name: dimension_histories_are_sound
     description: A member's versions follow one another without gap or overlap, and only the last is current.
-    config:
-      meta: {dimension: consistency, show_rows: true}
