@@ -15,7 +15,7 @@ from benchmarks.workspace import Workspace
 @click.option("--scale", default=1.0, type=click.FloatRange(0, min_open=True), help="A share of the full size.")
 @click.option("--runs", default=3, type=click.IntRange(1), help="Runs of each contender. Slow ones get one.")
 @click.option("--work", default=REPOSITORY / ".bench", type=click.Path(path_type=Path), help="Where data is kept.")
-@click.option("--profile", is_flag=True, help="After each build, list its slowest nodes and hooks.")
+@click.option("--profile", is_flag=True, help="Build one node at a time, and list the slowest.")
 def main(scenarios: tuple[str, ...], scale: float, runs: int, work: Path, profile: bool) -> None:
     """Measure weir against its speed targets, all of them unless some are named.
 

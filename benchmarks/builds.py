@@ -44,8 +44,10 @@ class Weir:
         if self._parsed_for != environment:
             measure([programs / "dbt", "parse"], log, environment)
             self._parsed_for = environment
-        run = measure([programs / program, *arguments], log, environment)
-        if self.profile and arguments[0] == "build":
+        is_profiled = self.profile and arguments[0] == "build"
+        # Nodes that overlap would be counted twice.
+        run = measure([programs / program, *arguments, *(["--threads", "1"] if is_profiled else [])], log, environment)
+        if is_profiled:
             print(report.slowest_nodes(home.name, self.work.root / "target/run_results.json", run), flush=True)
         return run
 

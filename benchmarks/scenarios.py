@@ -46,7 +46,7 @@ class Bench:
 
     @cached_property
     def long_history(self) -> list[Day]:
-        return [Day(number, self.rows(300_000)) for number in range(100)]
+        return [Day(number, self.rows(100_000)) for number in range(300)]
 
     @cached_property
     def inbox(self) -> Path:
@@ -133,7 +133,7 @@ def memory(bench: Bench) -> Outcome:
 def history(bench: Bench) -> Outcome:
     """The short history is the last tenth of the long one: a real history grows in days as well as in rows."""
     size = bench.rows(100_000)
-    histories = {"short_history": bench.long_history[-10:], "long_history": bench.long_history}
+    histories = {"short_history": bench.long_history[-30:], "long_history": bench.long_history}
     days_on = {
         name: Series(f"weir, a day on {describe(days)}", failure=bench.history(name, days).failure)
         for name, days in histories.items()
