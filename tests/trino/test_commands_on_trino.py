@@ -20,6 +20,9 @@ def twins(tmp_path_factory, cluster):
     project = Project.empty(tmp_path_factory.mktemp("a move"))
     add_feed(project, COLUMNS)
     project.deliver("sales/2024-01-01.csv", "id,amount\na,1.50\nb,2.50\n")
+    given = [{"input": "ref('stg_sales')", "rows": [{"id": "a"}]}]
+    unit_test = {"name": "ids_pass", "model": "sales", "given": given, "expect": {"rows": [{"id": "a"}]}}
+    project.write("models/unit.yml", {"unit_tests": [unit_test]})
     project.build()
     return Twins(project, cluster)
 
@@ -59,6 +62,8 @@ def test_a_build_that_lost_its_worker_heals_even_if_its_file_is_then_discarded(t
     assert "Readers still see release 000002" in twins.weir("status", expect=1).output
     assert twins.published() == before
 
+    # What a unit test leaves if the worker dies under it.
+    twins.cluster.rows("create table main.ids_pass__dbt_tmp (id varchar)")
     twins.weir("discard", "sales/2023-12-31.csv", "--reason", "Sent by mistake")
     assert "No table changed" in twins.weir("run").output
     assert twins.published() == before

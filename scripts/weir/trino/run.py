@@ -11,14 +11,15 @@ from dbt.cli.main import dbtRunner
 
 from weir import warehouse
 from weir.build.finish import finish
-from weir.build.invocation import current_invocation
+from weir.build.invocation import Graph, current_invocation
 from weir.build.start import Build, start
 from weir.errors import WeirError
+from weir.names import identifier
 from weir.project import Home, Target, find_project
 from weir.trino import releases, shipping
 from weir.trino.engine import TrinoEngine
 from weir.trino.mirror import mirror
-from weir.trino.session import connect
+from weir.trino.session import Trino, connect, listed
 from weir.trino.store import Store
 
 CUT_OFF = "The build was cut off before its audit was written, most likely by Trino. Run it again: weir run"
@@ -44,6 +45,7 @@ class Hooks:
         build = self.unfinished = Build(current_invocation(set(request["selected"]), "trino"), self.home)
         try:
             outdated = start(self.connection, build)
+            drop_leftovers(self.trino, build.invocation.graph)
             shipping.ship(self.connection, self.trino, self.store, build.contracts)
         except (WeirError, OSError) as error:
             build.problem = str(error)
@@ -70,6 +72,17 @@ class Hooks:
             with suppress(WeirError):
                 self.finish({"results": []})
             raise WeirError("Nothing was published. See why: weir status")
+
+
+def drop_leftovers(trino: Trino, graph: Graph) -> None:
+    """dbt's temporary tables are lasting ones here. One that an interrupted build left would fail every later build."""
+    schemas = {node["schema"].lower() for node in graph["nodes"].values()}
+    leftovers = f"""
+        select replace(table_type, 'BASE '), table_schema, table_name from information_schema.tables
+        where table_schema in {listed(schemas)} and regexp_like(table_name, '__dbt_tmp$')
+    """
+    for kind, schema, name in trino.rows(leftovers):
+        trino.rows(f"drop {kind} {identifier(schema)}.{identifier(name)}")
 
 
 def build(target: Target, options: Sequence[str]) -> int:
