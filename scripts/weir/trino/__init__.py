@@ -12,5 +12,6 @@ from weir.errors import WeirError
 if find_spec("dbt.adapters.trino") is None:
     raise WeirError("This target needs dbt-trino. Install weir with its trino extra.")
 
-# On import it says that it has no keyring for OAuth tokens, whatever the method.
-logging.getLogger("trino.auth").setLevel(logging.WARNING)
+# On import it says that it has no keyring for OAuth tokens, whatever the method. Later it counts its retries.
+for name in ("trino.auth", "trino.client"):
+    logging.getLogger(name).setLevel(logging.WARNING)

@@ -69,6 +69,9 @@ def connect(target: Target) -> Trino:
     set_invocation_context(os.environ)
     settings = TrinoCredentialsFactory.translate_aliases(ProfileRenderer({}).render_data(target.output))
     credentials = TrinoCredentialsFactory.from_dict({"cert": True} | settings)
+    if isinstance(credentials.cert, str):
+        # Requests prefers this variable to the authority that a client names, dbt's included.
+        os.environ["REQUESTS_CA_BUNDLE"] = credentials.cert
     opened = TrinoConnectionManager.open(Connection("trino", "weir", credentials))  # type: ignore[arg-type]
     return Trino(opened.handle.handle, credentials.database, settings)
 
