@@ -44,7 +44,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 .venv/.trino-installed: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trino]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trino,trino-tests]'
 	touch $@
 
 .venv-bench/.installed: benchmarks/requirements.txt

@@ -66,10 +66,13 @@ def free_port():
 
 
 class Cluster:
-    """Catalog `lake` is Iceberg and `lake_raw` is Hive. Both keep their tables under `folder`."""
+    """Catalog `lake` is Iceberg and `lake_raw` is Hive. Both keep their tables under `folder`.
 
-    def __init__(self, folder, port):
-        self.folder, self.port, self.nodes = Path(folder), port, {}
+    `extras` has further settings, by the name of a node and then of a properties file.
+    """
+
+    def __init__(self, folder, port, extras=None):
+        self.folder, self.port, self.extras, self.nodes = Path(folder), port, extras or {}, {}
 
     def __enter__(self):
         check_java()
@@ -170,11 +173,13 @@ class Cluster:
                 "hive.table-statistics-enabled": "false",
             },
         }
+        for file, settings in self.extras.get(name, {}).items():
+            files[file] = files.get(file, {}) | settings
         (folder / "etc/catalog").mkdir(parents=True, exist_ok=True)
         for file, settings in files.items():
             (folder / f"etc/{file}.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         (folder / "plugin").mkdir(exist_ok=True)
-        for plugin in ("hive", "iceberg"):
+        for plugin in ("hive", "iceberg", "password-authenticators"):
             (folder / "plugin" / plugin).unlink(missing_ok=True)
             (folder / "plugin" / plugin).symlink_to(self.server / "plugin" / plugin)
         return folder

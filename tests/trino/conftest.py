@@ -1,10 +1,21 @@
+import os
+
 import pytest
-from cluster import Cluster, free_port
+from access import Access
+from cluster import NO_CLOUD_LOOKUPS, Cluster, free_port
+
+os.environ |= NO_CLOUD_LOOKUPS
 
 
 @pytest.fixture(scope="session")
-def running(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("trino"), free_port()) as cluster:
+def access(tmp_path_factory):
+    with Access(tmp_path_factory.mktemp("access")) as access:
+        yield access
+
+
+@pytest.fixture(scope="session")
+def running(tmp_path_factory, access):
+    with Cluster(tmp_path_factory.mktemp("trino"), free_port(), access.settings()) as cluster:
         yield cluster
 
 

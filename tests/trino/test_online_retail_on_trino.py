@@ -2,12 +2,11 @@
 
 import shutil
 
-from twins import Twins, slow
+from twins import Twins
 
 from harness import Project, shared_data
 
 
-@slow
 def test_the_year_is_the_same_on_both_engines(tmp_path, cluster):
     twins = Twins(Project.retail(tmp_path), cluster)
     (twins.project.home / "inbox/web_orders").mkdir(parents=True)

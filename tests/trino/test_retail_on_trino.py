@@ -4,7 +4,7 @@ import csv
 import io
 
 import pytest
-from twins import Twins, slow
+from twins import Twins
 
 from harness import Project
 
@@ -58,7 +58,6 @@ def test_the_sample_is_the_same_on_both_engines(twins):
     assert "has changed since the last green build" in twins.weir("run").output
 
 
-@slow
 def test_a_worker_killed_mid_build_leaves_the_marts_as_they_were(twins):
     deliver_late_and_corrected(twins.project)
     twins.run_and_kill_the_worker("transactions")
@@ -66,7 +65,6 @@ def test_a_worker_killed_mid_build_leaves_the_marts_as_they_were(twins):
     assert twins.published() == twins.first_release
 
 
-@slow
 def test_a_failed_ledger_check_leaves_the_marts_as_they_were(twins):
     twins.project.deliver(LEDGER, "month,account,currency,amount\n2026-04,web,GBP,1.23\n")
     output = twins.both("run", expect=1).output
@@ -83,7 +81,6 @@ def test_a_failed_ledger_check_leaves_the_marts_as_they_were(twins):
     assert f"{sales:,}" in page
 
 
-@slow
 def test_the_next_good_build_is_right(twins):
     twins.both("discard", LEDGER, "--reason", "April is still open")
     assert "Published release 000002" in twins.both("run").output
@@ -93,7 +90,6 @@ def test_the_next_good_build_is_right(twins):
     assert any("Moved" in store for store in marts["dim_store"])
 
 
-@slow
 def test_a_rollback_shows_the_earlier_release_whole(twins):
     assert twins.published() != twins.first_release
     assert "Release 000001 is current" in twins.weir("rollback").output

@@ -1,12 +1,10 @@
 """One project and one inbox, built on both engines and compared row by row."""
 
 import math
-import os
 import time
 
 import pytest
 
-slow = pytest.mark.skipif(not os.environ.get("WEIR_TRINO_SLOW"), reason="slow; set WEIR_TRINO_SLOW=1")
 AUDIT = {
     "deliveries": """
         feed, path, revision, sha256, batch_date, status, reason, warnings,
