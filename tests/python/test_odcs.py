@@ -1,6 +1,7 @@
 """`weir contract export` and `import`."""
 
 import json
+import re
 import shutil
 from importlib import resources
 
@@ -11,7 +12,7 @@ import yaml
 from harness import REPOSITORY, Project, rule
 from weir.odcs import documents, vetting, vocabulary
 from weir.odcs.diff import diff
-from weir.odcs.terms import Field, Rule, Terms
+from weir.odcs.terms import STATISTICAL, Field, Rule, Terms
 
 VERDICTS = [
     "select * exclude (delivery_id, landed_at) from audit.deliveries",
@@ -175,3 +176,9 @@ def test_a_bad_file_is_named_and_nothing_is_written(tmp_path, text, words):
     project = Project.empty(tmp_path)
     assert words in project.weir("contract", "import", project.write("bad.yaml", text), expect=1).output
     assert not (tmp_path / "models").exists()
+
+
+def test_the_usual_severities_are_those_that_the_macros_set():
+    macros = "".join(file.read_text() for file in REPOSITORY.glob("macros/monitoring/tests/*.sql"))
+    declared = re.findall(r"weir\.statistical_test\(\s*'(\w+)', '\w+', '(\w+)'", macros)
+    assert {f"weir.{test}": severity for test, severity in declared} == STATISTICAL
