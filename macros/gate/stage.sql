@@ -32,25 +32,7 @@ candidates as {{ weir.not_materialized() if not is_incremental() }} (
     {%- endif %}
 ),
 
--- Few keys come twice. Ranking only those spares the rest a sort, and keeps them in file order.
-contested as (
-    select
-        _delivery_id,
-        _record_number,
-        row_number() over (partition by {{ key }} order by {{ weir.latest_first(contract) }}) as _rank
-    from candidates
-    where ({{ key }}) in (select {{ key }} from candidates group by {{ key }} having count(*) > 1)
-),
-
-chosen as (
-    select * from candidates
-    where not exists (
-        select 1 from contested
-        where contested._rank > 1
-            and contested._delivery_id = candidates._delivery_id
-            and contested._record_number = candidates._record_number
-    )
-)
+{{ adapter.dispatch('choose_latest', 'weir')(key, weir.latest_first(contract)) | trim }}
 {%- endif %}
 
 select
@@ -65,6 +47,40 @@ select
     _warnings,
     {{ weir.run_number() }} as _built_in
 from chosen
+{% endmacro %}
+
+
+{#- CTEs that end in `chosen`: the first of the `candidates` for each key, in this order. -#}
+{% macro duckdb__choose_latest(key, order) %}
+-- Few keys come twice. Ranking only those spares the rest a sort, and keeps them in file order.
+contested as (
+    select
+        _delivery_id,
+        _record_number,
+        row_number() over (partition by {{ key }} order by {{ order }}) as _rank
+    from candidates
+    where ({{ key }}) in (select {{ key }} from candidates group by {{ key }} having count(*) > 1)
+),
+
+chosen as (
+    select * from candidates
+    where not exists (
+        select 1 from contested
+        where contested._rank > 1
+            and contested._delivery_id = candidates._delivery_id
+            and contested._record_number = candidates._record_number
+    )
+)
+{% endmacro %}
+
+{#- Trino works a CTE out again at each use, so one ranking costs less than three readings. -#}
+{% macro trino__choose_latest(key, order) %}
+chosen as (
+    select * from (
+        select *, row_number() over (partition by {{ key }} order by {{ order }}) as _rank from candidates
+    ) as ranked
+    where _rank = 1
+)
 {% endmacro %}
 
 

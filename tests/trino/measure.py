@@ -77,4 +77,4 @@ def measure(folder, cluster, rows):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder, "trino"), free_port()) as cluster:
-        measure(Path(folder, "project"), cluster, int(sys.argv[1]) if sys.argv[1:] else 2_000_000)
+        measure(Path(folder, "project"), cluster, int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
