@@ -75,19 +75,3 @@ from (
 {% macro in_unit(unit='subject') -%}
     coalesce(' (' || nullif({{ unit }}, '') || ')', '')
 {%- endmacro %}
-
-
-{% macro moving_median(value, window) %}
-    {{ return(adapter.dispatch('moving_median', 'weir')(value, window)) }}
-{% endmacro %}
-
-{% macro duckdb__moving_median(value, window) -%}
-    median({{ value }}) over ({{ window }})
-{%- endmacro %}
-
-{% macro trino__moving_median(value, window) -%}
-    transform(
-        array[array_sort(filter(array_agg({{ value }}) over ({{ window }}), item -> item is not null))],
-        items -> if(cardinality(items) > 0, (items[(cardinality(items) + 1) / 2] + items[cardinality(items) / 2 + 1]) / 2)
-    )[1]
-{%- endmacro %}

@@ -10,13 +10,13 @@ import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin
 from dbt_common.exceptions import DbtRuntimeError
 
-from weir import warehouse
 from weir.build.finish import finish
-from weir.build.invocation import current_invocation
 from weir.build.start import Build, start
-from weir.engine import Engine
+from weir.dbt.invocation import current_invocation
+from weir.engines.base import Engine
 from weir.errors import WeirError
-from weir.project import Home
+from weir.state import warehouse
+from weir.state.home import Home
 
 
 class Plugin(BasePlugin):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import duckdb
 
-from weir.names import identifier
 from weir.publish import (
     Mart,
     Outcome,
@@ -15,6 +14,7 @@ from weir.publish import (
     publish,
     scan,
 )
+from weir.text.names import identifier
 
 FACTS = Mart("facts", "facts", ["id", "dt", "amount"], "dt", None)
 PEOPLE = Mart("people", "people", ["id", "name"], None, None)

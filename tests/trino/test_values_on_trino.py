@@ -5,10 +5,10 @@ import random
 from collections import Counter
 
 import pytest
+from test_values import CASES, COLUMNS, Unread
 from twins import Twins
 
 from harness import Project
-from test_values import CASES, COLUMNS, Unread
 
 NOISE = [*"0123456789.,-+:/ eT()'\x00\n٣😀", "", "9" * 40, "e999", "e-999"]
 

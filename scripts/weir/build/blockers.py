@@ -7,12 +7,14 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import findings, summary, warehouse
+from weir.build import findings, summary
 from weir.build.checks import is_statistical
 from weir.build.start import Build
-from weir.engine import Engine
-from weir.explain.masking import masked
-from weir.lineage import Lineage, Personal
+from weir.engines.base import Engine
+from weir.privacy.lineage import Lineage, Personal
+from weir.privacy.masking import masked
+from weir.state import warehouse
+from weir.text import terminal
 
 SHOWN_ROWS = 10
 
@@ -65,5 +67,5 @@ def _node(engine: Engine, build: Build, result: dict[str, Any]) -> str:
     if node["config"]["meta"].get("show_rows"):
         rows = engine.first_records(result["query"], SHOWN_ROWS)
         personal = Personal(Lineage(engine.connection)).of_query(result["query"], list(rows[0]) if rows else [])
-        lines.append(summary.table(masked(rows, personal)))
+        lines.append(terminal.table(masked(rows, personal)))
     return "\n".join(lines)

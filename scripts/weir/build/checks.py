@@ -6,9 +6,9 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import warehouse
-from weir.build.invocation import Graph
 from weir.contracts import Contract
+from weir.dbt.invocation import Graph
+from weir.state import warehouse
 
 DIMENSIONS = {
     "not_null": "completeness",

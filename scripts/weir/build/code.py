@@ -8,9 +8,9 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import warehouse
-from weir.build.invocation import Graph, Invocation
 from weir.contracts import Contract
+from weir.dbt.invocation import Graph, Invocation
+from weir.state import warehouse
 
 BUILT = ("model", "seed", "snapshot")
 

@@ -6,18 +6,18 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import findings, idle, runs, summary, warehouse
-from weir.build import code
+from weir.build import code, findings, summary
 from weir.build.blockers import blockers
 from weir.build.checks import Check, delivery_checks, test_checks
-from weir.build.invocation import compiled_sql, say
 from weir.build.marts import find_marts, withheld_columns
 from weir.build.provenance import code_version, provenance
 from weir.build.start import Build
-from weir.engine import Engine
+from weir.dbt.invocation import compiled_sql, say
+from weir.engines.base import Engine
 from weir.errors import WeirError
-from weir.lineage import Lineage, Personal, record_models
+from weir.privacy.lineage import Lineage, Personal, record_models
 from weir.publish import current_release
+from weir.state import idle, runs, warehouse
 
 Record = dict[str, Any]
 

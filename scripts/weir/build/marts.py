@@ -6,11 +6,11 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.code import is_built_in_parts
-from weir.build.invocation import Graph
+from weir.dbt.invocation import Graph
 from weir.errors import WeirError
-from weir.lineage import Personal, table_of
-from weir.names import identifier
+from weir.privacy.lineage import Personal, table_of
 from weir.publish import Mart
+from weir.text.names import identifier
 
 Node = Mapping[str, Any]
 

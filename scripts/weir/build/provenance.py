@@ -6,9 +6,9 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import warehouse
 from weir.build import code
 from weir.build.start import Build
+from weir.state import warehouse
 
 
 def provenance(connection: Connection, build: Build) -> dict[str, object]:

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir import idle, warehouse
 from weir.build import code
-from weir.build.invocation import Invocation
 from weir.contracts import Contract, load_contracts
+from weir.dbt.invocation import Invocation
 from weir.errors import WeirError
-from weir.landing import raw
-from weir.landing.deliveries import land
-from weir.landing.inbox import Survey
-from weir.project import Home
+from weir.ingest.landing import raw
+from weir.ingest.landing.deliveries import land
+from weir.ingest.landing.inbox import Survey
 from weir.scaffold.link import check_link
+from weir.state import idle, warehouse
+from weir.state.home import Home
 
 
 @dataclass

@@ -1,7 +1,7 @@
 import click
 
 from weir.commands import target_option
-from weir.project import find_home
+from weir.dbt.project import find_home
 
 
 @click.command()
@@ -14,7 +14,7 @@ def command(paths: tuple[str, ...], reason: str, revision: int | None) -> None:
 
     Rows that break a row rule stay in quarantine.
     """
-    from weir.decisions import decide
+    from weir.state.decisions import decide
 
     home = find_home(or_trino=True)
     for path in paths:

@@ -29,10 +29,10 @@ def command(feed: str, path: Path, **options: Any) -> None:
     Reads every row, and writes the contract, its models and a published table named FEED. Where a value has
     two readings it asks, and writes nothing.
     """
-    from weir.project import find_home, find_project
-    from weir.propose.proposal import propose
-    from weir.propose.sources import find_files
-    from weir.propose.summary import summary
+    from weir.contracts.propose.proposal import propose
+    from weir.contracts.propose.sources import find_files
+    from weir.contracts.propose.summary import summary
+    from weir.dbt.project import find_home, find_project
     from weir.scaffold.new_feed import check_name, feed_files, feed_paths
     from weir.scaffold.wiring import check_wiring
     from weir.scaffold.writing import write_new

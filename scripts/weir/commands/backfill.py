@@ -3,9 +3,9 @@ from datetime import datetime
 
 import click
 
-from weir.dbt_command import run_dbt
+from weir.dbt.command import run_dbt
+from weir.dbt.project import find_home
 from weir.errors import WeirError
-from weir.project import find_home
 
 DATE = click.DateTime(["%Y-%m-%d"])
 
@@ -16,7 +16,9 @@ DATE = click.DateTime(["%Y-%m-%d"])
 @click.option("--to", "last", type=DATE, required=True, help="The last event date.")
 def command(feed: str, first: datetime, last: datetime) -> None:
     """Screen a window of a feed again from raw, build, and show its counts and totals before and after."""
-    from weir import backfill, idle, summary, warehouse
+    from weir.build import backfill
+    from weir.state import idle, warehouse
+    from weir.text import terminal
 
     if first > last:
         raise WeirError(f"--from {first.date()} is after --to {last.date()}. Swap them.")
@@ -32,5 +34,5 @@ def command(feed: str, first: datetime, last: datetime) -> None:
     with warehouse.open_built(home) as connection:
         after = backfill.measure(connection, warehouse.built_contract(connection, feed), *window)
     rows = [{"": name, "before": before.get(name), "after": after.get(name)} for name in before | after]
-    click.echo(f"\n{feed}, {window[0]} to {window[1]}: rows of {reopened:,} deliveries.\n\n{summary.table(rows)}")
+    click.echo(f"\n{feed}, {window[0]} to {window[1]}: rows of {reopened:,} deliveries.\n\n{terminal.table(rows)}")
     sys.exit(code)

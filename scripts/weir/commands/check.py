@@ -12,9 +12,9 @@ import click
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict and every failure as one JSON object.")
 def command(feed: str, file: Path, with_rows: bool, as_json: bool) -> None:
     """Screen a file before delivering it. Exits with 1 if any of it would be kept out. Changes nothing."""
-    from weir.check import verdict, words
-    from weir.check.trial import tried
-    from weir.readers.values import json_text
+    from weir.ingest.readers.values import json_text
+    from weir.inspect.check import describe, verdict
+    from weir.inspect.check.trial import tried
 
     with tried(feed, file) as trial:
         outcome = verdict.of(trial)
@@ -24,6 +24,6 @@ def command(feed: str, file: Path, with_rows: bool, as_json: bool) -> None:
         else:
             for row in verdict.rows(trial) if with_rows else ():
                 click.echo(json_text(row))
-            failures = verdict.failures(trial, words.SHOWN_PER_RULE)
-            click.echo(words.describe(file, trial.contract.settings.files, outcome, failures), err=with_rows)
+            failures = verdict.failures(trial, describe.SHOWN_PER_RULE)
+            click.echo(describe.describe(file, trial.contract.settings.files, outcome, failures), err=with_rows)
     sys.exit(0 if outcome.passed else 1)

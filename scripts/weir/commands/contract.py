@@ -20,10 +20,10 @@ def command() -> None:
 def export_contracts(feeds: tuple[str, ...], out: Path | None) -> None:
     """Print a feed's contract as ODCS. With --out, write those of the feeds named, or of all."""
     from weir.contracts.loading import find_contract, load_contracts
-    from weir.files import write_atomically
-    from weir.odcs.exporting import export
-    from weir.odcs.terms import from_graph
-    from weir.scratch import scratch
+    from weir.contracts.odcs.exporting import export
+    from weir.contracts.odcs.terms import from_graph
+    from weir.dbt.scratch import scratch
+    from weir.state.files import write_atomically
 
     with scratch() as place:
         graph = place.parse().flat_graph
@@ -47,8 +47,8 @@ def export_contracts(feeds: tuple[str, ...], out: Path | None) -> None:
 @click.option("--trust", is_flag=True, help="Also carry the rules that hold SQL or Jinja, which each build then runs.")
 def import_contracts(files: tuple[Path, ...], trust: bool) -> None:
     """Add a feed for each table in these ODCS files, and list what could not be carried over."""
-    from weir.odcs.adoption import adopt
-    from weir.project import find_project
+    from weir.contracts.odcs.adoption import adopt
+    from weir.dbt.project import find_project
 
     adoption = adopt(find_project(), list(files), trust)
     for contract in adoption.contracts:
@@ -62,8 +62,8 @@ def import_contracts(files: tuple[Path, ...], trust: bool) -> None:
 @click.argument("new", type=FILE)
 def diff_contracts(old: Path, new: Path) -> None:
     """Compare two contracts, weir's YAML or ODCS. Exits with 1 if a change breaks a sender or a reader."""
-    from weir.odcs import documents
-    from weir.odcs.diff import diff
+    from weir.contracts.odcs import documents
+    from weir.contracts.odcs.diff import diff
 
     (before, lost_before), (after, lost_after) = documents.read(old), documents.read(new)
     lines, breaking = [], 0
@@ -78,7 +78,7 @@ def diff_contracts(old: Path, new: Path) -> None:
 
 
 def _list(title: str, lines: list[str]) -> None:
-    from weir.summary import printable
+    from weir.text.terminal import printable
 
     if lines:
         click.echo(printable("\n".join(["", title, *(f"- {line}" for line in lines)])))

@@ -3,8 +3,8 @@
 import click
 from tabulate import tabulate
 
+from weir.dbt.project import find_home
 from weir.errors import WeirError
-from weir.project import find_home
 
 
 @click.group()
@@ -54,15 +54,16 @@ def list_pins() -> None:
 @click.option("--table", "tables", multiple=True, help="Compare only this table. May be repeated.")
 def verify(name: str, tables: tuple[str, ...]) -> None:
     """Rebuild a pinned release from raw in a scratch folder, and compare content hashes. Changes nothing."""
-    from weir import publish, summary
-    from weir.dataset.verify import SAME, verify
+    from weir import publish
+    from weir.inspect.dataset.verify import SAME, verify
+    from weir.text import terminal
 
     home = find_home()
     release = publish.find_pinned(home.published, name)
     click.echo(f"Rebuilding release {release.id} from raw...")
     found = verify(home, release, tables)
     rows = [{"table": n, "rows": release.tables[n].rows, "rebuilt": said} for n, said in found.verdicts.items()]
-    click.echo(f"\n{summary.table(rows)}\n")
+    click.echo(f"\n{terminal.table(rows)}\n")
 
     if all(verdict == SAME for verdict in found.verdicts.values()):
         note = f" The code has changed since: it was built by {found.needed_code}." if found.needed_code else ""

@@ -1,7 +1,7 @@
 import click
 
 from weir.commands import target_option
-from weir.project import find_home
+from weir.dbt.project import find_home
 
 
 @click.command()
@@ -11,7 +11,7 @@ from weir.project import find_home
 @target_option
 def command(path: str, reason: str, revision: int | None) -> None:
     """Leave a delivery out of the marts. Its rows stay in raw, and its file stays in the inbox."""
-    from weir.decisions import decide
+    from weir.state.decisions import decide
 
     home = find_home(or_trino=True)
     click.echo(f"{decide(home, path, revision, 'discard', reason)} is discarded from the next dbt build on.")

@@ -11,7 +11,7 @@ def command() -> None:
 
     In a project that weir init did not make, it also lists the settings to add.
     """
-    from weir.project import find_project
+    from weir.dbt.project import find_project
     from weir.scaffold.link import link_package
     from weir.scaffold.wiring import check_wiring
 

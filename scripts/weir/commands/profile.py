@@ -1,6 +1,6 @@
 import click
 
-from weir.project import find_home
+from weir.dbt.project import find_home
 
 
 @click.command()
@@ -11,8 +11,8 @@ def command(feed: str, period: str | None) -> None:
 
     Personal columns show counts only.
     """
-    from weir import warehouse
-    from weir.profiling.describe import describe
+    from weir.inspect.profiling.describe import describe
+    from weir.state import warehouse
 
     with warehouse.open_built(find_home()) as connection:
         click.echo(describe(connection, warehouse.built_contract(connection, feed), period))

@@ -4,7 +4,7 @@ import click
 from tabulate import tabulate
 
 from weir.commands import target_option
-from weir.project import find_home
+from weir.dbt.project import find_home
 from weir.publish import current_release, list_releases, pins
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from weir.commands import target_option
-from weir.project import find_home
+from weir.dbt.project import find_home
 
 
 @click.command()
@@ -18,8 +18,8 @@ from weir.project import find_home
 @target_option
 def command(output: Path | None) -> None:
     """Write one HTML page on the last build, green or failed: the verdict, what to do, and the evidence."""
-    from weir.files import write_atomically
-    from weir.report.page import render
+    from weir.inspect.report.page import render
+    from weir.state.files import write_atomically
 
     home = find_home(or_trino=True)
     file = output or home.root / "report.html"

@@ -3,7 +3,7 @@
 import click
 
 from weir.commands import target_option
-from weir.project import find_target
+from weir.dbt.project import find_target
 from weir.publish import rollback
 
 
@@ -17,7 +17,7 @@ def command(release: str | None) -> None:
     """
     target = find_target()
     if target.home.on_trino:
-        from weir.trino import releases, session
+        from weir.engines.trino import releases, session
 
         outcome = releases.rollback(session.connect(target), target.home.published, release)
     else:

@@ -3,9 +3,9 @@ import sys
 import click
 
 from weir.commands import target_option
-from weir.dbt_command import run_dbt
-from weir.idle import is_idle
-from weir.project import find_target
+from weir.dbt.command import run_dbt
+from weir.dbt.project import find_target
+from weir.state.idle import is_idle
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -20,7 +20,7 @@ def command(dbt_options: tuple[str, ...]) -> None:
     if not dbt_options and is_idle(target.home):
         click.echo("No file, decision, code or deadline has changed since the last green build.")
     elif target.home.on_trino:
-        from weir.trino.run import build
+        from weir.build.on_trino import build
 
         sys.exit(build(target, dbt_options))
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from tabulate import tabulate
 
-from weir.sample.generate import Options, generate
+from weir.scaffold.sample.generate import Options, generate
 
 COLUMNS = ("files", "received", "accepted", "quarantined", "replaced", "warned")
 

@@ -3,16 +3,17 @@ import sys
 import click
 
 from weir.commands import target_option
-from weir.project import find_home
+from weir.dbt.project import find_home
 
 
 @click.command()
 @target_option
 def command() -> None:
     """Show how the last build ended, and what to do. Exits with 1 if it failed. It works during a build."""
-    from weir import runs, summary
-    from weir.idle import is_idle
+    from weir.build import summary
     from weir.publish import current_release
+    from weir.state import runs
+    from weir.state.idle import is_idle
 
     home = find_home(or_trino=True)
     record = runs.latest(home)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from weir.contracts.schema import Column, ColumnSettings, Contract, Control, Feed, OlderVersion, Schedule
 from weir.errors import WeirError
-from weir.names import fold
+from weir.text.names import fold
 
 Node = Mapping[str, Any]
 Graph = Mapping[str, Mapping[str, Node]]

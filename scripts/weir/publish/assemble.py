@@ -5,11 +5,11 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from weir.names import identifier
 from weir.publish.disk import sha256, sync
 from weir.publish.manifest import MANIFEST, Manifest, Part, Table, write_manifest
 from weir.publish.parquet import write_parts
 from weir.publish.survey import Mart
+from weir.text.names import identifier
 
 
 def assemble(connection: DuckDBPyConnection, marts: list[Mart], plan: Manifest, previous: Manifest | None) -> Manifest:

@@ -6,10 +6,10 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from weir.names import identifier, literal
 from weir.publish.manifest import Manifest, Table
 from weir.publish.parquet import scan
 from weir.publish.survey import in_parts
+from weir.text.names import identifier, literal
 
 DATABASE = "marts.duckdb"
 

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 
 from duckdb import DuckDBPyConnection
 
-from weir.names import identifier, literal
 from weir.publish.manifest import WHOLE, Column, Part
+from weir.text.names import identifier, literal
 
 # The text of these types is never empty and holds no comma, so it needs no length in front.
 _PLAIN = ("INTEGER", "BIGINT", "SMALLINT", "TINYINT", "DOUBLE", "FLOAT", "BOOLEAN", "DATE", "TIMESTAMP")

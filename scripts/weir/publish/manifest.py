@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from weir.errors import WeirError
-from weir.project import FORMAT_VERSION
 from weir.publish.disk import sha256
+from weir.state.home import FORMAT_VERSION
 
 MANIFEST = "manifest.json"
 DATA = "data.parquet"

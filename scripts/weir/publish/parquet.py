@@ -10,9 +10,9 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
-from weir.names import identifier, literal
 from weir.publish.manifest import DATA, NULL_DATE, WHOLE, Table
 from weir.publish.survey import in_parts, part_key
+from weir.text.names import identifier, literal
 
 ROWS_PER_PASS = 1_000_000
 """DuckDB holds all the rows of a partitioned write in memory, if its limit lets it."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from duckdb import DuckDBPyConnection
 
 from weir.errors import WeirError
-from weir.names import identifier, literal
 from weir.publish.hashing import combine, describe, hash_parts
 from weir.publish.manifest import NULL_DATE, WHOLE, Column, Table
+from weir.text.names import identifier, literal
 
 Seen = dict[str, list[str]]
 """By date: a stamp, and the hash that the partition had under it."""

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from weir.errors import WeirError
-from weir.files import walk
+from weir.state.files import walk
 
 DEFAULTS = {
     "model-paths": "models",

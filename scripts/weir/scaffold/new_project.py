@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from weir.errors import WeirError
-from weir.files import walk
 from weir.scaffold.link import link_package
 from weir.scaffold.writing import render, write_new
+from weir.state.files import walk
 
 RETAIL = Path(__file__).with_name("retail")
 HOME = "data"
@@ -40,7 +40,7 @@ def create_project(folder: Path, retail: bool) -> None:
     link_package(folder)
     inbox.mkdir(parents=True, exist_ok=True)
     if retail:
-        from weir.sample.generate import Options, generate
+        from weir.scaffold.sample.generate import Options, generate
 
         generate(folder / HOME, Options())
 

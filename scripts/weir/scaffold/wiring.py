@@ -3,8 +3,8 @@
 import textwrap
 from pathlib import Path
 
+from weir.dbt.project import find_target
 from weir.errors import WeirError
-from weir.project import find_target
 from weir.scaffold.layout import project_settings
 from weir.scaffold.writing import render
 

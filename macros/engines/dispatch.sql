@@ -1,0 +1,43 @@
+{#- The expressions that each engine writes in its own way, in its own folder. -#}
+
+{% macro fully_matches(expression, pattern) %}{{ return(adapter.dispatch('fully_matches', 'weir')(expression, pattern)) }}{% endmacro %}
+
+{% macro edit_distance(left, right) %}{{ return(adapter.dispatch('edit_distance', 'weir')(left, right)) }}{% endmacro %}
+
+{#- Every match replaced. In the replacement, $1 is the first group. -#}
+{% macro replace_all(text, pattern, replacement) %}{{ return(adapter.dispatch('replace_all', 'weir')(text, pattern, replacement)) }}{% endmacro %}
+
+{% macro without_accents(text) %}{{ return(adapter.dispatch('without_accents', 'weir')(text)) }}{% endmacro %}
+
+{#- A FROM item, `days(calendar_day)`: every date from the first to the last. They may name earlier FROM items. -#}
+{% macro days(first, last) %}{{ return(adapter.dispatch('days', 'weir')(first, last)) }}{% endmacro %}
+
+{% macro timestamp_text(time) %}{{ return(adapter.dispatch('timestamp_text', 'weir')(time)) }}{% endmacro %}
+
+{#- Goes after a CTE's `as`: compute it at each use, rather than hold all its rows. -#}
+{% macro not_materialized() %}{{ return(adapter.dispatch('not_materialized', 'weir')()) }}{% endmacro %}
+
+{% macro from_hex(text) %}{{ return(adapter.dispatch('from_hex', 'weir')(text)) }}{% endmacro %}
+
+{#- How many items of an array meet a condition on `_item`. Null for a null array. -#}
+{% macro count_items(items, condition) %}{{ return(adapter.dispatch('count_items', 'weir')(items, condition)) }}{% endmacro %}
+
+{#- Counted from 1. Null past the end. -#}
+{% macro item_at(items, position) %}{{ return(adapter.dispatch('item_at', 'weir')(items, position)) }}{% endmacro %}
+
+{% macro moving_median(value, window) %}{{ return(adapter.dispatch('moving_median', 'weir')(value, window)) }}{% endmacro %}
+
+{# What follows a reading to give its `value` or its `reason`. #}
+{% macro field(name) %}{{ return(adapter.dispatch('field', 'weir')(name)) }}{% endmacro %}
+
+{% macro cast_canonical(text, data_type) %}{{ return(adapter.dispatch('cast_canonical', 'weir')(text, data_type)) }}{% endmacro %}
+
+{% macro cast_or_null(value, data_type) %}{{ return(adapter.dispatch('cast_or_null', 'weir')(value, data_type)) }}{% endmacro %}
+
+{#- The lenient readers are SQL functions kept in the warehouse, so a screening query stays a few lines a column. -#}
+{% macro create_value_functions() %}{{ return(adapter.dispatch('create_value_functions', 'weir')()) }}{% endmacro %}
+
+{% macro function_schema() %}{{ return(adapter.dispatch('function_schema', 'weir')()) }}{% endmacro %}
+
+{#- SQL that calls one of those functions; the further arguments are SQL. -#}
+{% macro value_function(name) %}{{ weir.function_schema() }}.{{ name }}({{ varargs | join(', ') }}){% endmacro %}

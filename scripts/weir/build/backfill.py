@@ -1,0 +1,45 @@
+"""Reprocess a window of a feed from raw, and measure it before and after."""
+
+from datetime import date
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.contracts import Contract
+from weir.state import warehouse
+from weir.text.names import identifier
+
+ADDABLE = ("decimal", "numeric", "double")
+WINDOW = "coalesce(_event_date, _batch_date) between $1 and $2"
+"""A row falls on its event date or, if it has none, on its batch date."""
+
+
+def reopen(connection: Connection, contract: Contract, first: date, last: date) -> int:
+    """Mark as pending the deliveries that have rows in the window. Give their number."""
+    query = f"""
+        update weir_state.{identifier("screened_" + contract.feed)} set built_in = null
+        where part in (select _delivery_id from {contract.relations["screened"]} where {WINDOW})
+    """
+    count: int = warehouse.value(connection, query, first, last)
+    return count
+
+
+def measure(connection: Connection, contract: Contract, first: date, last: date) -> dict[str, Any]:
+    """Rows, and the total of each amount in each of its units."""
+    staging = contract.relations["staging"]
+    quarantined = f"select count(_errors) from {contract.relations['screened']} where {WINDOW}"
+    measures = {
+        "rows accepted": warehouse.value(connection, f"select count(*) from {staging} where {WINDOW}", first, last),
+        "rows quarantined": warehouse.value(connection, quarantined, first, last),
+    }
+    personal = {column.name for column in contract.columns if column.settings.personal}
+    for column in contract.columns:
+        unit = column.settings.unit_column
+        if column.data_type.lower().startswith(ADDABLE) and not personal & {column.name, unit}:
+            totals = f"""
+                select {identifier(unit) if unit else "null"}, sum({identifier(column.name)})
+                from {staging} where {WINDOW} group by all order by all
+            """
+            for unit_name, total in connection.execute(totals, [first, last]).fetchall():
+                measures[f"total {column.name}" + (f" ({unit_name})" if unit else "")] = total
+    return measures

@@ -1,0 +1,63 @@
+"""Read the statistical tests' verdicts from the audit, and put them into words."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.state import warehouse
+
+Finding = Mapping[str, Any]
+SHOWN = 5
+
+
+def of_run(connection: Connection, run_number: int | None) -> list[dict[str, Any]]:
+    """Those that block, and the warnings that this build is the first to see. The latest period comes first."""
+    query = """
+        select feed, check_name, test, column_name, period, subject, status, message, path from audit.findings
+        where status = 'blocking' or (status = 'warning' and raised_in = ?)
+        order by period desc, feed, check_name, subject
+    """
+    return warehouse.records(connection, query, run_number)
+
+
+def judged_checks(connection: Connection) -> set[str]:
+    """The tests that had enough data for their latest closed period."""
+    query = """
+        select check_name from audit.verdicts where status <> 'open' group by check_name, period
+        qualify row_number() over (partition by check_name order by period desc nulls last) = 1
+            and bool_or(status <> 'too_little_data')
+    """
+    return {name for (name,) in connection.execute(query).fetchall()}
+
+
+def warnings(findings: Sequence[Finding]) -> Iterator[str]:
+    raised = [finding for finding in findings if finding["status"] == "warning"]
+    for finding in raised[:SHOWN]:
+        yield f"Warning: {_sentence(finding)}"
+    if len(raised) > SHOWN:
+        yield f"Warning: audit.findings has {len(raised) - SHOWN:,} more new finding(s)."
+
+
+def blockers(findings: Sequence[Finding]) -> Iterator[str]:
+    """One for each test. The command names only the files of the findings that are shown."""
+    by_test: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding["status"] == "blocking":
+            by_test.setdefault(finding["check_name"], []).append(finding)
+    for found in by_test.values():
+        shown = found[: 2 * SHOWN]
+        lines = [_sentence(finding) for finding in shown]
+        if len(found) > len(shown):
+            lines.append(f"audit.findings has {len(found) - len(shown):,} more.")
+        paths = shlex.join(sorted({finding["path"] for finding in shown}))
+        lines.append(f'Deliver corrected data or, if it is right as it is: weir accept {paths} --reason "..."')
+        if found[0]["test"] == "missing_segment":
+            lines.append("If a segment has ended for good, list it under the test's argument retired.")
+        yield "\n".join(lines)
+
+
+def _sentence(finding: Finding) -> str:
+    place = ", ".join(str(part) for part in (finding["feed"], finding["period"]) if part)
+    return f"{finding['test']} in {place}: {finding['message']}."

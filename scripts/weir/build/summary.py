@@ -1,0 +1,107 @@
+"""The few lines that end a build, which `weir status` repeats."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.build import findings
+from weir.state import warehouse
+from weir.text.terminal import SHOWN, printable, some, table
+
+Record = Mapping[str, Any]
+
+
+def feed_counts(connection: Connection) -> list[dict[str, Any]]:
+    """Over each feed's accepted and held deliveries: received = accepted + quarantined + replaced + held."""
+    terms = ("received", "accepted", "quarantined", "replaced", "held")
+    query = f"""
+        select feed, count(path) as files, {", ".join(f"coalesce(sum(rows_{term}), 0) as {term}" for term in terms)}
+        from weir_state._contracts
+        left join (select * from audit.deliveries where status in ('accepted', 'held')) using (feed)
+        group by feed order by feed
+    """
+    return warehouse.records(connection, query)
+
+
+def missing_deliveries(connection: Connection) -> dict[str, dict[str, Any]]:
+    query = """
+        select
+            feed,
+            coalesce(list(cast(period as varchar) order by period) filter (status = 'missing'), []) as gaps,
+            cast(min(period) filter (status = 'overdue') as varchar) as overdue_from
+        from audit.schedule where status in ('missing', 'overdue') group by feed order by feed
+    """
+    return {row.pop("feed"): row for row in warehouse.records(connection, query)}
+
+
+def describe_missing(missing: Record) -> str:
+    phrases = [f"no file for {some(missing['gaps'])}"] if missing["gaps"] else []
+    if missing["overdue_from"]:
+        phrases.append(f"no file from {missing['overdue_from']} on")
+    return "; ".join(phrases)
+
+
+def of_run(record: Record) -> str:
+    """Describe a run from its audit record."""
+    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _verdict(record)]
+    return "\n" + printable("\n\n".join(section for section in sections if section)) + "\n"
+
+
+def _counts(feeds: Sequence[Record]) -> str:
+    hidden = () if any(feed["held"] for feed in feeds) else ("held",)
+    return table([{name: count for name, count in feed.items() if name not in hidden} for feed in feeds])
+
+
+def warnings(record: Record) -> Iterator[str]:
+    files = record.get("files", [])
+    if warned := [check["check_name"] for check in record["checks"] if check["status"] == "warn"]:
+        arrivals = {f"{feed}_files_arrive" for feed in record.get("missing_deliveries", {})}
+        statistical = {finding["check_name"] for finding in record.get("findings", [])}
+        if tests := [name for name in warned if name not in arrivals | statistical]:
+            yield f"Warning: {len(tests)} test(s) warned: {some(tests)}."
+    yield from findings.warnings(record.get("findings", []))
+    if unjudged := record.get("too_little_data"):
+        yield f"Too little data for {len(unjudged)} statistical test(s), which audit.checks lists as skipped."
+    for file in [file for file in files if file["warnings"]][:SHOWN]:
+        yield f"Warning: in {file['path']}, {file['warnings']}."
+    missing = record.get("missing_deliveries", {})
+    for feed in (feed for feed in missing if missing[feed]["gaps"]):
+        yield f"Warning: {feed} has no file for {some(missing[feed]['gaps'])}."
+    if overdue := [f"{feed} from {late['overdue_from']}" for feed, late in missing.items() if late["overdue_from"]]:
+        yield textwrap.fill(f"Warning: files are overdue for {', '.join(overdue)}.", 110, subsequent_indent="  ")
+    if record["unmatched_files"]:
+        yield f"Warning: not landed, as no contract's files pattern matches: {some(record['unmatched_files'])}."
+    if record["unfinished_files"]:
+        yield f"Left for later, as temporary or still being written: {some(record['unfinished_files'])}."
+    if duplicates := [file["path"] for file in files if file["status"] == "duplicate"]:
+        yield f"Not counted, as the same bytes were delivered before: {some(duplicates)}."
+    yield from _personal(record)
+
+
+def _personal(record: Record) -> Iterator[str]:
+    if columns := [f"{name} (from {record['withheld_columns'][name]})" for name in record.get("newly_withheld", [])]:
+        yield f"Withheld as personal: {some(columns)}. To publish one, give it meta: {{personal: false}}."
+    if removed := record.get("removed_releases"):
+        yield f"Removed release {some(removed)}, which held a column that is now personal."
+    for pin, held in record.get("exposed_pins", {}).items():
+        yield (
+            f"Warning: the pin {pin} keeps a release that holds personal values ({some(held)}). "
+            f"Delete the link published/pins/{pin}, and the next build removes that release."
+        )
+
+
+def _verdict(record: Record) -> str:
+    release = record["release"]
+    stays = f"Readers still see release {release}." if release else "There is no release yet."
+    if record["outcome"] == "published":
+        return f"Published release {release}, with changes to {some(record['changed_tables']) or 'no table'}."
+    if record["outcome"] == "unchanged":
+        return f"No table changed, so there is no new release. {stays}"
+    if record["outcome"] == "partial":
+        return f"Nothing was published: only a whole dbt build publishes. {stays}"
+    blockers = ["- " + textwrap.indent(blocker, "  ").lstrip() for blocker in record["blockers"]]
+    more = [f"- and {len(blockers) - 2 * SHOWN:,} more, in audit/{record['run_id']}.json"]
+    shown = blockers if len(blockers) <= 2 * SHOWN else blockers[: 2 * SHOWN] + more
+    return "\n".join([f"Nothing was published. {stays} Blocked by:", *shown])

@@ -1,0 +1,120 @@
+"""Decide which imported rules are only data. The others would run as SQL or Jinja in every build."""
+
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+import duckdb
+
+from weir.contracts.odcs.terms import JINJA, REFERENCE, STATISTICAL, Rule, Terms
+from weir.contracts.odcs.vocabulary import logical_type
+from weir.contracts.propose.naming import keywords
+
+NUMERIC = {
+    "not_null": set(),
+    "unique": set(),
+    "weir.has_length": {"min", "max"},
+    "weir.row_count": {"min", "max"},
+    "weir.max_null_ratio": {"ratio"},
+    "weir.max_reject_ratio": {"ratio"},
+    "weir.near_batch_date": {"days"},
+}
+"""The tests that take nothing but numbers, and their arguments."""
+
+TOKEN = re.compile(r"""'[\w .:/-]*'|"?[^\W\d]\w*"?\s*\(?|\d+(?:\.\d+)?|<=|>=|<>|!=|--|/\*|\S""")
+OPERATORS = {"=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", ",", "(", ")"}
+WORDS = {"and", "or", "not", "is", "null", "in", "between", "true", "false"}
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?|\d\d:[\d:.]+")
+
+
+def as_data(rule: Rule, terms: Terms) -> Rule:
+    """The same rule, less a name that dbt would refuse, and spelled so that awkward values stay text."""
+    rule = replace(rule, name=rule.name if re.fullmatch(r"[a-zA-Z_]\w*", str(rule.name), re.ASCII) else None)
+    match rule.test, rule.arguments:
+        case "accepted_values", {"values": list(values), **rest} if not rest and _kind(rule, terms) == "string":
+            # dbt's test pastes its values into SQL as they are. A null passes anyway.
+            values = [value for value in values if value is not None]
+            if all(map(_is_inert, values)):
+                return replace(rule, arguments={"values": values})
+            escaped = (re.sub(r"[^\w ]", lambda found: rf"\x{{{ord(found[0]):x}}}", str(value)) for value in values)
+            return replace(rule, test="weir.fits_pattern", arguments={"pattern": "|".join(escaped)})
+    return rule
+
+
+def is_data(rule: Rule, terms: Terms) -> bool:
+    """Whether the rule is one of weir's with plain arguments. Its SQL, if any, only compares the feed's columns."""
+    if rule.where and not _only_compares(rule.where, terms):
+        return False
+    values = list(rule.arguments.values())
+    match rule.test, rule.arguments:
+        case test, arguments if test in NUMERIC:
+            return arguments.keys() <= NUMERIC[test] and all(map(_is_number, values))
+        case test, arguments if test in STATISTICAL:
+            return all(_is_plain_setting(name, value, terms) for name, value in arguments.items())
+        case "weir.in_range", arguments if arguments and arguments.keys() <= {"min", "max", "above", "below"}:
+            is_number = _kind(rule, terms) in ("integer", "number")
+            return all(_is_number(value) if is_number else MOMENT.fullmatch(str(value)) for value in values)
+        case "accepted_values", {"values": [*allowed], **rest} if allowed and rest.keys() <= {"quote"}:
+            return all(map(_is_inert if rest.get("quote", True) is True else _is_number, allowed)) and all(
+                isinstance(value, bool) for value in rest.values()
+            )
+        case "weir.fits_pattern", {"pattern": str(pattern), **rest} if not rest:
+            return not JINJA.search(pattern)
+        case "weir.holds", {"expression": expression, **rest} if not rest:
+            return _only_compares(expression, terms)
+        case "relationships", {"to": str(parent), "field": str(field), **rest} if not rest:
+            return bool(REFERENCE.fullmatch(parent) and re.fullmatch(r"\w+", field))
+    return False
+
+
+def obstacle(rule: Rule, terms: Terms, models: set[str]) -> str | None:
+    """Why the rule could not run here, trusted or not."""
+    if rule.test in ("weir.fits_pattern", "weir.has_length") and _kind(rule, terms) != "string":
+        return "its column is not text"
+    if rule.test == "weir.fits_pattern":
+        try:
+            duckdb.execute("select regexp_full_match('', ?)", [str(rule.arguments.get("pattern"))])
+        except duckdb.Error:
+            return "DuckDB's regular expressions cannot express it"
+    if rule.test == "relationships":
+        parent = REFERENCE.fullmatch(str(rule.arguments.get("to")))
+        if parent and parent[1] not in models:
+            return f"the project has no {parent[1]}. Import both contracts in one command"
+    return None
+
+
+def _is_plain_setting(name: str, value: Any, terms: Terms) -> bool:
+    """Whether an argument of a statistical test holds only numbers, or the words that it is meant to."""
+    columns = [column.name for column in terms.columns]
+    words = {"id": columns, "entity": columns, "same": columns, "measure": ["total", "mean"]}.get(name, [])
+    items = value if isinstance(value, list) else [value]
+    return name.isidentifier() and all(_is_number(item) or item in words for item in items)
+
+
+def _kind(rule: Rule, terms: Terms) -> str | None:
+    return next((logical_type(column.data_type) for column in terms.columns if column.name == rule.column), None)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+
+
+def _is_inert(value: Any) -> bool:
+    return _is_number(value) or (isinstance(value, str) and "'" not in value and not JINJA.search(value))
+
+
+def _only_compares(sql: Any, terms: Terms) -> bool:
+    """No function, query, comment or Jinja, and no way out of the brackets that it is put in."""
+    if not isinstance(sql, str):
+        return False
+    names = {column.name for column in terms.columns}
+    allowed = OPERATORS | WORDS | (names - keywords()) | {f'"{name}"' for name in names}
+    depth = 0
+    for token in TOKEN.findall(sql):
+        word = token.rstrip("( \t\r\n").lower() or token
+        is_constant = token[0].isdigit() or (len(token) > 1 and token[0] == "'")
+        depth += token.endswith("(") - (token == ")")
+        if depth < 0 or not (is_constant or word in (WORDS | {"("} if token.endswith("(") else allowed)):
+            return False
+    return depth == 0

@@ -1,0 +1,64 @@
+"""Choose a new feed's period and its statistical tests. Only a shift of scale blocks; the others warn."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from statistics import median_low
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.contracts.patterns import match
+from weir.contracts.propose import naming
+from weir.contracts.propose.columns import Column
+from weir.contracts.propose.rules import WARN
+
+LABEL = re.compile(r"(^|_)(category|class|type|status|year|month|week|day|hour|time|timestamp)$")
+MOST_MEASURES = 8
+"""Each test costs every build some time, so a wide table has them on its first numbers only."""
+
+
+@dataclass(frozen=True)
+class Monitoring:
+    every: str = "day"
+    tests: Sequence[str] = ()
+    """Those of the whole feed."""
+
+
+def event_dates(connection: Connection, event_time: str) -> set[date]:
+    return {
+        day for (day,) in connection.sql(f"select distinct cast({event_time} as date) from landed").fetchall() if day
+    }
+
+
+def batch_dates(patterns: str | list[str], names: Iterable[str]) -> set[date]:
+    matches = (match([patterns] if isinstance(patterns, str) else patterns, name) for name in names)
+    return {found.batch_date for found in matches if found and found.batch_date}
+
+
+def propose_monitoring(settings: Mapping[str, Any], columns: list[Column], days: Collection[date]) -> Monitoring:
+    """Adds to the columns' tests. `days` are the rows' event dates, or else the files' batch dates."""
+    if not days:
+        return Monitoring()
+    plain = [column for column in columns if not column.looks_personal]
+    for column in [column for column in plain if _is_measure(column, settings)][:MOST_MEASURES]:
+        column.tests += ["weir.scale_shift", "weir.drift"]
+    for column in plain:
+        if any(test.startswith("accepted_values") for test in column.tests):
+            column.tests.append(f"weir.missing_segment: {{{WARN}}}")
+
+    tests = ["weir.volume_anomaly", "weir.duplicate_rise"]
+    if any(column.data_type != "varchar" for column in plain):
+        tests.append("weir.spelling_change")
+    if "event_time" in settings and "{date" in str(settings["files"]):
+        tests.append("weir.late_rise")
+    gap = median_low([(later - earlier).days for earlier, later in pairwise(sorted(days))] or [1])
+    return Monitoring("month" if gap >= 28 else "week" if gap >= 7 else "day", tests)
+
+
+def _is_measure(column: Column, settings: Mapping[str, Any]) -> bool:
+    is_label = any(pattern.search(column.name) for pattern in (naming.ID, naming.CODE, LABEL))
+    is_number = column.data_type.startswith(("bigint", "decimal", "double"))
+    return is_number and not is_label and column.name not in settings.get("key", [])

@@ -1,0 +1,52 @@
+"""Give each header a snake_case name, and say what a name hints at."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import count
+
+import duckdb
+
+from weir.text.names import fold
+
+ID = re.compile(r"(^|_)(id|key|uuid|guid)$")
+CODE = re.compile(
+    r"(^|_)(code|no|nr|number|ref|reference|zip|zipcode|postcode|postal|plz|fips|phone|telephone|tel|mobile|fax"
+    r"|sku|ean|upc|gtin|isbn|barcode|iban|ssn|account|pin|version|ip)$"
+)
+MONEY = re.compile(r"(^|_)(amount|price|cost|revenue|sales|fee|tax|balance|discount|subtotal|total|salary)$")
+QUANTITY = re.compile(r"(^|_)(quantity|qty|count|units|price|cost|age|weight|duration)$")
+CATEGORY = re.compile(r"(^|_)(status|type|kind|category|class|currency|method|channel|segment|tier|priority|unit)$")
+MOMENT = re.compile(r"(^|_)(date|day|dt|time|timestamp|ts|at|on|created|updated|modified)(_|$)")
+NO_EVENT = re.compile(r"birth|born|update|modif|load|export|extract|expir|(^|_)(dob|due|valid|end|until|last)(_|$)")
+PERSONAL = re.compile(
+    r"^name$|(^|_)(first|last|full|given|family|middle|maiden|sur|fore|user|customer|client|contact|employee|patient)"
+    r"_?name$|(^|_)(e_?mail|phone|telephone|mobile|address|street|birth|birthday|birthdate|dob|ssn|passport|iban|ip"
+    r"|gender|ethnicity|password|salary|card_number|national_id|tax_id)(_|$)"
+)
+
+
+@cache
+def keywords() -> frozenset[str]:
+    """The names that SQL takes for a column only in quotes."""
+    query = "select keyword_name from duckdb_keywords() where keyword_category in ('reserved', 'type_function')"
+    return frozenset(keyword for (keyword,) in duckdb.execute(query).fetchall())
+
+
+def snake_case(header: str) -> str:
+    text = unicodedata.normalize("NFKC", header).replace("%", " pct ").replace("#", " number ")
+    text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).lower()
+    text = "".join(character for character in text if not unicodedata.category(character).startswith("M"))
+    name = "_".join(re.findall(r"[^\W_]+", text))[:100]
+    return name if name[:1].isalpha() else f"column_{name}".strip("_")
+
+
+def column_names(headers: list[str]) -> dict[str, str]:
+    """Headers are matched by `fold`, so no name may fold like another column's name or header."""
+    owners = {fold(header): header for header in headers}
+    names = {}
+    for header in headers:
+        stem = snake_case(header)
+        candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+        names[header] = next(name for name in candidates if owners.setdefault(fold(name), header) == header)
+    return names

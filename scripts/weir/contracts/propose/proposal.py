@@ -1,0 +1,146 @@
+"""Put a contract together from the files, their columns and the options that were given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+from pydantic import ValidationError
+
+from weir.contracts import Feed
+from weir.contracts.propose import keys, naming, rules, spelling, totals
+from weir.contracts.propose.columns import Column, study_columns
+from weir.contracts.propose.monitoring import Monitoring, batch_dates, event_dates, propose_monitoring
+from weir.contracts.propose.sources import Source, load, scratch
+from weir.dbt.macros import Macros
+from weir.errors import WeirError
+from weir.ingest import readers
+from weir.text.names import identifier
+
+ALL_TEXT = {"csv", "xml"}
+"""The other formats store numbers, which a reader writes with the feed's decimal mark."""
+SPARSE = {"json", "jsonl", "xml"}
+"""A file in these formats has only the columns that its records mention."""
+
+
+@dataclass
+class Proposal:
+    settings: dict[str, Any]
+    formats: set[str | None]
+    sources: list[Source] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    likely_key: keys.LikelyKey | None = None
+    notes: list[str] = field(default_factory=list)
+    monitoring: Monitoring = field(default_factory=Monitoring)
+
+    @property
+    def is_dated(self) -> bool:
+        return "{date" in str(self.settings["files"])
+
+    @property
+    def extent(self) -> str:
+        rows, files = sum(source.records for source in self.sources), len(self.sources)
+        return f"{rows:,} row{'s' * (rows != 1)} in {files:,} file{'s' * (files != 1)}"
+
+    @property
+    def filled(self) -> list[Column]:
+        """The columns that have a value in every row."""
+        has_rows = any(source.records > source.malformed for source in self.sources)
+        return [column for column in self.columns if has_rows and not column.empty_rows]
+
+
+def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
+    """`given` holds contract settings. Raises WeirError, with every question at once, if more are needed."""
+    reading, weir = _reader_settings(given), Macros()
+    proposal = Proposal(
+        {"files": None, **given}, {reading.format or readers.format_of(file) for file in files.values()}
+    )
+    with scratch() as connection:
+        connection.execute(weir.create_value_functions())
+        _study(proposal, connection, weir, files, reading)
+        spelling.settle(proposal.settings, proposal.columns, list(files))
+        value = partial(_typed, weir, proposal.settings)
+        _consider_totals(proposal, connection, value)
+        _consider_key(proposal, connection, value)
+        _choose_event_time(proposal)
+        event = next((c for c in proposal.columns if c.name == proposal.settings.get("event_time")), None)
+        days = event_dates(connection, value(event)) if event else batch_dates(proposal.settings["files"], files)
+    _require_values(proposal)
+    proposal.monitoring = propose_monitoring(proposal.settings, proposal.columns, days)
+    return proposal
+
+
+def _reader_settings(given: Mapping[str, Any]) -> readers.Settings:
+    try:
+        feed = Feed(files=["*"], **given)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        problem = error["msg"].removeprefix("Value error, ")
+        raise WeirError(f"--{error['loc'][0]} is {error['input']!r}: {problem}.") from None
+    shared = feed.model_dump(include={"format", "encoding", "separator", "sheet", "records", "message"})
+    descriptor = Path(feed.descriptor) if feed.descriptor else None
+    return readers.Settings(**shared, decimal=feed.decimal or ".", descriptor=descriptor)
+
+
+def _study(
+    proposal: Proposal, connection: Connection, weir: Macros, files: Mapping[str, Path], reading: readers.Settings
+) -> None:
+    """Read the files, and again if stored numbers will land with a decimal comma."""
+    settings = proposal.settings
+    proposal.sources = load(connection, files, reading)
+    proposal.columns = study_columns(connection, weir, proposal.sources, settings)
+
+    marks = spelling.choices(proposal.columns, "decimal")
+    if marks and "decimal" not in settings and not proposal.formats <= ALL_TEXT:
+        if [","] in marks.values():
+            load(connection, files, replace(reading, decimal=","))
+            proposal.columns = study_columns(connection, weir, proposal.sources, settings)
+            settings["decimal"] = ","
+        elif not any(column.has_commas for column in proposal.columns if column.name in marks):
+            settings["decimal"] = "."
+
+
+def _typed(weir: Macros, settings: Mapping[str, Any], column: Column, text: str | None = None) -> str:
+    """SQL for a column's value as screening will read it, from its landed text or another."""
+    written = {**settings, **column.settings}
+    cleaned = weir.clean_text(text or identifier(column.landed_as), column.data_type, written)
+    return str(weir.read_value(f"({cleaned})", column.data_type, written))
+
+
+def _consider_totals(proposal: Proposal, connection: Connection, value: Callable[..., str]) -> None:
+    if control := totals.find_control(connection, proposal.sources, proposal.columns, value):
+        proposal.settings["control"] = control
+        proposal.notes.append(f"Each file's last row is the total of {control['total_of']}: a check, and not a record.")
+        proposal.sources = [
+            source if source.same_as else replace(source, records=source.records - 1, malformed=source.malformed - 1)
+            for source in proposal.sources
+        ]
+
+
+def _consider_key(proposal: Proposal, connection: Connection, value: Callable[[Column], str]) -> None:
+    if "key" in proposal.settings:
+        key = keys.key_columns(proposal.settings["key"], proposal.columns)
+        proposal.settings["key"] = [column.name for column in key]
+        proposal.notes += keys.consequences(connection, [value(column) for column in key])
+    else:
+        proposal.likely_key = keys.likely_key(connection, proposal.filled, value)
+
+
+def _choose_event_time(proposal: Proposal) -> None:
+    moments = (column for column in proposal.columns if column.data_type in ("date", "timestamp"))
+    events = [column for column in moments if not naming.NO_EVENT.search(column.name)]
+    if len(events) == 1 and not events[0].looks_personal:
+        proposal.settings["event_time"] = events[0].name
+
+
+def _require_values(proposal: Proposal) -> None:
+    essential = (proposal.likely_key and proposal.likely_key.name, proposal.settings.get("event_time"))
+    for column in proposal.filled:
+        # A key is required without a test.
+        if column.name not in proposal.settings.get("key", []):
+            column.tests.insert(0, rules.presence(column.name in essential))
+    for column in proposal.columns:
+        if column.empty_rows and proposal.formats & SPARSE:
+            column.settings["optional"] = True

@@ -1,0 +1,38 @@
+"""Rules that the data satisfies. What it merely happens to satisfy only warns, so later files still load."""
+
+from weir.contracts.propose import naming
+from weir.contracts.propose.values import Values
+from weir.scaffold.writing import as_yaml
+
+WARN = "config: {severity: warn}"
+MOST_CATEGORIES = 8
+ROWS_PER_CATEGORY = 10
+"""With fewer of any category, there are likely others still unseen."""
+
+
+def presence(is_essential: bool) -> str:
+    return "not_null" if is_essential else f"not_null: {{{WARN}}}"
+
+
+def value_rules(values: Values, name: str, data_type: str) -> list[str]:
+    """Each is one line of YAML."""
+    is_number = data_type.startswith(("bigint", "decimal"))
+    is_size = naming.QUANTITY.search(name) or naming.MONEY.search(name)
+    if is_number and is_size and not values.matching(r".*[-(\x{2212}\x{2013}\x{FF0D}].*"):
+        return [f"weir.in_range: {{arguments: {{min: 0}}, {WARN}}}"]
+    if data_type == "varchar" and naming.CATEGORY.search(name) and (categories := _categories(values)):
+        return [f"accepted_values: {{arguments: {{values: {as_yaml(categories)}}}, {WARN}}}"]
+    return []
+
+
+def _categories(values: Values) -> list[str]:
+    counts = values.distinct("text", MOST_CATEGORIES + 1)
+    if not 1 < len(counts) <= MOST_CATEGORIES or min(counts.values()) < ROWS_PER_CATEGORY:
+        return []
+    # dbt's own test pastes the values into SQL as they are, so only plain words will do.
+    is_plain = not values.count(r"not regexp_full_match(text, '\pL[\pL\pN _-]{0,29}')")
+    return sorted(counts) if is_plain else []
+
+
+def looks_personal(values: Values, name: str) -> bool:
+    return bool(naming.PERSONAL.search(name) or values.matching(r".*[^@\s]@[^@\s]+\.\pL{2,}.*"))

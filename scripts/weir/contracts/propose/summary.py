@@ -1,0 +1,34 @@
+"""Tell the user what was proposed, and what needs their judgement. No value from the files is shown."""
+
+from collections.abc import Iterator
+
+from tabulate import tabulate
+
+from weir.contracts.propose.proposal import Proposal
+
+
+def summary(proposal: Proposal, skipped: list[str]) -> str:
+    rows = [(column.name, column.data_type, column.empty_rows, column.remark) for column in proposal.columns]
+    table = tabulate(rows, headers=("column", "type", "empty", ""), intfmt=",", disable_numparse=[0] if rows else False)
+    parts = [f"Read {proposal.extent}.", table, "\n".join(_notes(proposal, skipped))]
+    return "\n\n".join(filter(None, parts))
+
+
+def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
+    if skipped:
+        yield f"Left out, since the format is not known: {', '.join(skipped)}."
+    for source in proposal.sources:
+        if source.same_as:
+            yield f"{source.name} has the same bytes as {source.same_as}, and will count once."
+        if source.malformed:
+            yield (
+                f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed or totals, and "
+                "will be quarantined. A file is held if that is over 5% of it."
+            )
+    yield from proposal.notes
+    if key := proposal.likely_key:
+        yield f"{key.name} could be the key. Until the contract says so, a row that is sent again counts twice."
+        if key.resent:
+            yield f"Rows that repeat the {key.name} of another file, and that such a key would replace: {key.resent:,}."
+    if personal := [column.name for column in proposal.columns if column.looks_personal]:
+        yield f"Likely personal, and published unless the contract says personal: true: {', '.join(personal)}."

@@ -1,0 +1,145 @@
+"""The narrowest type that reads every value of a column and loses nothing."""
+
+from dataclasses import dataclass, field, replace
+
+from weir.contracts.propose import naming
+from weir.contracts.propose.values import Spelling, Values
+
+BOOLEANS = ({"true", "false"}, {"true"}, {"false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"})
+MARKS = (".", ",")
+ORDERS = ("dmy", "mdy", "ymd")
+
+
+@dataclass(frozen=True)
+class Reading:
+    data_type: str = "varchar"
+    choices: dict[str, list[str]] = field(default_factory=dict)
+    """The setting that the reading depends on, with each of its values that fits the column."""
+    remark: str = ""
+    misfits: int = 0
+    type_if_comma: str | None = None
+    """Where both marks fit, the type depends on which is chosen: 1.234 may be a whole number."""
+
+
+def find_reading(values: Values, name: str, given: Spelling) -> Reading:
+    if not values.present:
+        return Reading(remark="No values yet.")
+    if set(values.distinct("lower(bare)", 3)) in BOOLEANS:
+        return Reading("boolean")
+    if values.matching("[^0-9０-９]*") > values.few:  # noqa: RUF001
+        return Reading()
+    if naming.MOMENT.search(name) and values.matching("(19|20)[0-9]{6}([0-9]{6})?") >= values.present - values.few:
+        reading = _moment(values, given) or _number(values, name, given)
+    elif naming.CODE.search(name) and not values.matching("[0-9]+[.]0"):
+        return Reading(remark="A code, so a leading zero is kept." if values.matching("[0-9]+") else "")
+    else:
+        reading = _number(values, name, given) or _moment(values, given) or _time(values)
+    if not reading and given.keys() & {"decimal", "date_order"} and (other := find_reading(values, name, {})).choices:
+        return Reading(remark=f"Would be {other.data_type} with another {' and '.join(other.choices)}.")
+    if not reading or (reading.misfits and naming.ID.search(name)):
+        return Reading()
+    if reading.misfits:
+        remark = f"All but {reading.misfits:,} fit {reading.data_type}; with that type, the rest are quarantined."
+        return replace(reading, data_type="varchar", remark=remark)
+    return reading
+
+
+def _number(values: Values, name: str, given: Spelling) -> Reading | None:
+    """Marks and sizes are judged on shapes, where 1 stands for 1 to 9: a million numbers have few of them."""
+    shape = "if(bare ilike '%e%', bare, translate(bare, '23456789', '11111111'))"
+    values.connection.execute(f"""
+        create or replace table shapes as
+        select {shape} as shape, sum(rows) as rows from seen where bare is not null group by shape
+    """)
+    sizes = {mark: _size(values, mark) for mark in ([given["decimal"]] if "decimal" in given else MARKS)}
+    fewest = min(size.misfits for size in sizes.values())
+    if fewest > values.few:
+        return None
+    marks = [mark for mark, size in sizes.items() if size.misfits == fewest]
+    if not naming.MONEY.search(name) and values.matching("0[0-9].*|[+][0-9 ]{7,}"):
+        return Reading(remark="Text keeps the leading zeros." if values.matching("0.+") else "")
+    if len(values.distinct(r"nullif(regexp_replace(bare, '[0-9]?[eE][+-]?[0-9]|[^\pL\p{Sc}]', '', 'g'), '')", 2)) > 1:
+        return None if fewest else Reading(remark="A number would drop the currencies, which differ.")
+
+    size = sizes[marks[0]]
+    data_type = _number_type(size, name)
+    misfits = values.misfits(data_type, {"decimal": marks[0]}) if data_type else values.present
+    if not data_type or (misfits > fewest and size.whole_digits > 18):
+        return Reading(remark="Text keeps all the digits.")
+    if misfits > values.few:
+        return None
+    choices = {"decimal": marks} if len(marks) == 1 or values.matching(".*[0-9][.,][0-9].*") else {}
+    if_comma = _number_type(sizes[","], name) if "," in marks and not misfits else None
+    return Reading(data_type, choices, _epoch_remark(values, name), misfits, if_comma)
+
+
+@dataclass(frozen=True)
+class Size:
+    misfits: int
+    whole_digits: int
+    significant_digits: int
+    least_decimals: int
+    decimals: int
+    has_fractions: bool
+
+
+def _size(values: Values, mark: str) -> Size:
+    number = values.weir.value_function("split_number", "shape", values.weir.literal(mark), 0)
+    unread = f"select rows from shapes where {number}.reason is not null limit {values.few + 1}"
+    misfits = int(values.ask(f"select coalesce(sum(rows), 0) from ({unread})"))
+    if misfits > values.few:
+        return Size(misfits, 0, 0, 0, 0, False)
+    row = values.connection.execute(f"""
+        select
+            greatest(max(length(ltrim(digits, '0')) + power), 0),
+            max(length(trim(digits, '0'))),
+            greatest(min(-power), 0),
+            greatest(max(-power), 0),
+            bool_or(trim(right(digits, greatest(-power, 0)), '0') <> '')
+        from (select unnest({number}) from shapes)
+        where reason is null
+    """).fetchall()[0]
+    return Size(misfits, *row)
+
+
+def _number_type(size: Size, name: str) -> str | None:
+    """There is room for later files: larger numbers, cents, and more decimals where their count varies."""
+    is_id = naming.ID.search(name) or naming.CODE.search(name)
+    if not size.has_fractions and (is_id or not size.decimals) and not naming.MONEY.search(name):
+        return "bigint" if size.whole_digits <= 19 else None
+    if size.whole_digits + size.decimals > 38:
+        return "double" if size.significant_digits <= 17 else None
+    varies = size.least_decimals < size.decimals and (size.decimals > 2 or not naming.MONEY.search(name))
+    spare = 0 if not varies else 2 if size.decimals <= 6 else 6
+    scale = max(size.decimals, min(max(size.decimals + spare, 2), 35 - size.whole_digits))
+    return f"decimal({18 if size.whole_digits + scale <= 14 else 38}, {scale})"
+
+
+def _epoch_remark(values: Values, name: str) -> str:
+    for unit, digits in (("seconds", 9), ("milliseconds", 12)):
+        if naming.MOMENT.search(name) and values.matching(f"1[0-9]{{{digits}}}") == values.present:
+            return f"If it is a time, use timestamp with the setting date_format: epoch_{unit}."
+    return ""
+
+
+def _moment(values: Values, given: Spelling) -> Reading | None:
+    def misfits(order: str | None, data_type: str = "timestamp") -> int:
+        return values.misfits(data_type, {"date_order": order})
+
+    # Years that come first, and months that have names, read the same in any order.
+    if values.matching("[0-9]{4}.*|.*[A-Za-z]{3}.*[0-9]{4}.*") == values.present and not misfits(None):
+        orders, fewest = [], 0
+    else:
+        counts = {order: misfits(order) for order in ([given["date_order"]] if "date_order" in given else ORDERS)}
+        fewest = min(counts.values())
+        orders = [order for order, number in counts.items() if number == fewest]
+    if fewest > values.few:
+        return None
+    has_clock = values.count("bare like '%:%' and not regexp_matches(bare, '[T ]00:00:00$')")
+    is_date = not has_clock and misfits(orders[0] if orders else None, "date") == fewest
+    return Reading("date" if is_date else "timestamp", {"date_order": orders} if orders else {}, misfits=fewest)
+
+
+def _time(values: Values) -> Reading | None:
+    misfits = values.misfits("time", {})
+    return Reading("time", misfits=misfits) if misfits <= values.few else None

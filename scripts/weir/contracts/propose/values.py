@@ -1,0 +1,59 @@
+"""One column's distinct values, and how the value macros read them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.dbt.macros import Macros
+from weir.state import warehouse
+from weir.text.names import identifier
+
+Spelling = Mapping[str, Any]
+
+
+class Values:
+    """Fills the table `seen`, so one is in use at a time.
+
+    A value is `text` in a varchar column and `bare` in any other, where more markers are null.
+    """
+
+    def __init__(self, connection: Connection, weir: Macros, header: str, nulls: list[str] | None) -> None:
+        self.connection, self.weir = connection, weir
+        text, bare = (weir.clean_text("original", kind, {"nulls": nulls}) for kind in ("varchar", "bigint"))
+        connection.execute(f"""
+            create or replace table seen as
+            select {text} as text, {bare} as bare, rows
+            from (select {identifier(header)} as original, count(*) as rows from landed group by 1)
+        """)
+        self.present = self.count("bare is not null")
+        self.few = min(max(self.present // 20, 1), 1000) if self.present >= 5 else 0
+        """How many rows may misfit before a type is no longer worth suggesting."""
+
+    def ask(self, query: str) -> Any:
+        return warehouse.value(self.connection, query)
+
+    def count(self, condition: str) -> int:
+        return int(self.ask(f"select coalesce(sum(rows), 0) from seen where {condition}"))
+
+    def matching(self, pattern: str) -> int:
+        return self.count(self.weir.fully_matches("bare", pattern))
+
+    def read(self, data_type: str, spelling: Spelling) -> str:
+        return str(self.weir.read_value("bare", data_type, spelling))
+
+    def would_read(self, text: str, data_type: str, spelling: Spelling) -> bool:
+        query = f"select {self.read(data_type, spelling)} is not null from (select ? as bare)"
+        return any(map(str.isdigit, text)) and bool(warehouse.value(self.connection, query, text))
+
+    def misfits(self, data_type: str, spelling: Spelling) -> int:
+        """The rows that this type would quarantine. Counting stops once there are more than a few."""
+        unread = f"select rows from seen where bare is not null and {self.read(data_type, spelling)} is null"
+        return min(int(self.ask(f"select coalesce(sum(rows), 0) from ({unread} limit {self.few + 1})")), self.few + 1)
+
+    def distinct(self, expression: str, limit: int) -> dict[str, int]:
+        """Some of an expression's values, with their numbers of rows."""
+        query = (
+            f"select {expression} as value, sum(rows) from seen group by value having value is not null limit {limit}"
+        )
+        return dict(self.connection.execute(query).fetchall())

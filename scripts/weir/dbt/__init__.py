@@ -1,0 +1,1 @@
+"""Every use of dbt's internals, and running dbt."""

@@ -1,0 +1,58 @@
+"""What every reader takes and gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from weir.errors import WeirError
+from weir.text.names import fold
+
+Marks = Callable[[str], str]
+"""The decimal mark for a column's name."""
+
+
+class UnreadableError(WeirError):
+    """The file cannot be read whole. Names the place, the cause and the fix; never the file or a value."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The part of a contract that says how to read a file."""
+
+    format: str | None = None
+    """None takes the format from the file's extension."""
+    encoding: str = "utf-8"
+    separator: str | None = None
+    """None finds the separator by the column names."""
+    decimal: str = "."
+    """The mark written in numbers that the file stores as numbers, so they read like its text."""
+    column_decimals: dict[str, str] = field(default_factory=dict)
+    """The same for the columns that have another mark, by folded name."""
+    sheet: str | None = None
+    records: str | None = None
+    """The dotted path to the records, in JSON and XML."""
+    descriptor: Path | None = None
+    message: str | None = None
+    trailer: str | None = None
+    """The first field of a last record that holds control totals."""
+    columns: tuple[str, ...] = ()
+    """Every name that the contract knows. Empty when there is no contract yet."""
+
+    def mark(self, name: str) -> str:
+        return self.column_decimals.get(fold(name), self.decimal) if self.column_decimals else self.decimal
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive records as text, in file order. The empty rows of a sheet or of delimited text are not records."""
+
+    header: list[str]
+    """Names as delivered, so possibly empty or repeated. A later batch may have more."""
+    columns: list[pa.Array]
+    """One string array for each name in the header."""
+    malformed: pa.Array
+    """The whole text of each record that could not be split into the columns; null for the others."""
+    trailer: list[str] | None = None
+    """The fields after the trailer's marker, on the last batch. A trailer is not a record."""

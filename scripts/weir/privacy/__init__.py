@@ -1,0 +1,1 @@
+"""Which values are personal, and keeping them out of sight."""

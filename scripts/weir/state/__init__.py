@@ -1,0 +1,1 @@
+"""What weir keeps in a home between builds: the warehouse, the node record, runs and decisions."""

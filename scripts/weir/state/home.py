@@ -1,0 +1,32 @@
+"""Where a project keeps its state."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+FORMAT_VERSION = 1
+"""The layout of the warehouse and of a release's manifest. A newer one is refused."""
+
+
+@dataclass(frozen=True)
+class Home:
+    """The folder `WEIR_HOME`: the one that holds the warehouse file."""
+
+    warehouse: Path
+    on_trino: bool = False
+    """The models run on Trino. All but the inbox is then in `WEIR_HOME/trino`, and the file holds only the logs."""
+
+    @property
+    def root(self) -> Path:
+        return self.warehouse.parent
+
+    @property
+    def inbox(self) -> Path:
+        return (self.root.parent if self.on_trino else self.root) / "inbox"
+
+    @property
+    def published(self) -> Path:
+        return self.root / "published"
+
+    @property
+    def audit(self) -> Path:
+        return self.root / "audit"

@@ -1,0 +1,113 @@
+"""Open the warehouse file, and create the tables of warehouse.sql in a new one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.contracts import Contract
+from weir.errors import WeirError
+from weir.state.home import FORMAT_VERSION, Home
+
+
+def connect(path: Path, config: dict[str, Any], read_only: bool = False) -> Connection:
+    try:
+        connection = duckdb.connect(path, read_only=read_only, config=config)
+    except duckdb.Error as error:
+        if "lock" not in str(error).split():
+            raise WeirError(f"Cannot open the warehouse {path}: {error}") from None
+        raise WeirError(
+            f"Another build, or another program, has {path} open. Wait for it to finish, or close it. "
+            "BI tools should read published/marts.duckdb, which never blocks a build."
+        ) from None
+    if has_table(connection, "raw._format"):
+        version = value(connection, "select max(version) from raw._format")
+        if version > FORMAT_VERSION:
+            connection.close()
+            raise WeirError(f"{path} has format {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir.")
+    return connection
+
+
+@contextmanager
+def open_built(home: Home, read_only: bool = True, needs: str = "audit.deliveries") -> Iterator[Connection]:
+    """Open the warehouse for a command that needs an earlier build."""
+    unbuilt = WeirError(f"Nothing has been built in {home.root} yet. Run: dbt build")
+    if not home.warehouse.exists():
+        raise unbuilt
+    with connect(home.warehouse, {"autoinstall_known_extensions": False}, read_only) as connection:
+        if not has_table(connection, needs):
+            raise unbuilt
+        connection.execute("set TimeZone = 'UTC'")
+        yield connection
+
+
+def create(connection: Connection) -> None:
+    if not has_table(connection, "raw._format"):
+        with transaction(connection):
+            connection.execute(files("weir.state").joinpath("warehouse.sql").read_text())
+            connection.execute("insert into raw._format values (?)", [FORMAT_VERSION])
+
+
+def store_contracts(connection: Connection, contracts: list[Contract]) -> None:
+    with transaction(connection):
+        connection.execute("delete from weir_state._contracts")
+        insert(connection, "weir_state._contracts", [(c.feed, c.model_dump_json()) for c in contracts])
+
+
+def stored_contracts(connection: Connection) -> dict[str, Contract]:
+    stored = connection.execute("select feed, contract from weir_state._contracts order by feed").fetchall()
+    return {feed: Contract.model_validate_json(contract) for feed, contract in stored}
+
+
+def built_contract(connection: Connection, feed: str) -> Contract:
+    """The contract of a feed whose tables are all there to be read."""
+    contracts = stored_contracts(connection)
+    if feed not in contracts:
+        raise WeirError(f"The last build had no feed '{feed}'. Its feeds: {', '.join(contracts) or 'none'}.")
+    try:
+        for relation in contracts[feed].relations.values():
+            connection.sql(f"select * from {relation}")
+    except duckdb.CatalogException:
+        raise WeirError(f"The last build did not get as far as staging '{feed}'. See why: weir status") from None
+    return contracts[feed]
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        connection.rollback()
+        raise
+    connection.commit()
+
+
+def has_table(connection: Connection, name: str) -> bool:
+    query = """
+        select count(*) from information_schema.tables
+        where table_catalog = current_database() and table_schema || '.' || table_name = ?
+    """
+    return bool(value(connection, query, name))
+
+
+def value(connection: Connection, query: str, *parameters: object) -> Any:
+    """The first column of a query's only row."""
+    return connection.execute(query, parameters).fetchall()[0][0]
+
+
+def records(connection: Connection, query: str, *parameters: object) -> list[dict[str, Any]]:
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def insert(connection: Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
+    """Insert a few rows in one statement; `executemany` runs one for each."""
+    if rows:
+        columns = [list(column) for column in zip(*rows, strict=True)]
+        connection.execute(f"insert into {table} select {', '.join(['unnest(?)'] * len(columns))}", columns)

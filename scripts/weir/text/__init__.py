@@ -1,0 +1,1 @@
+"""Keep any text as text, in SQL and in a terminal."""

@@ -1,0 +1,184 @@
+"""`weir contract export` and `import`."""
+
+import json
+import re
+import shutil
+from importlib import resources
+
+import jsonschema
+import pytest
+import yaml
+
+from harness import REPOSITORY, Project, rule
+from weir.contracts.odcs import documents, vetting, vocabulary
+from weir.contracts.odcs.diff import diff
+from weir.contracts.odcs.terms import STATISTICAL, Field, Rule, Terms
+
+VERDICTS = [
+    "select * exclude (delivery_id, landed_at) from audit.deliveries",
+    "select * exclude (delivery_id) from audit.quarantine",
+    "select * exclude (delivery_id) from audit.warnings",
+    "select * from audit.rules",
+]
+
+FOREIGN = """
+    apiVersion: v3.1.0
+    kind: DataContract
+    id: orders
+    version: 1.1.0
+    status: active
+    slaProperties: [{property: latency, value: 4}]
+    schema:
+      - name: Web Orders
+        description: "{{ 1 / 0 }} orders"
+        quality:
+          - {type: sql, name: few_refunds, query: select 1, mustBe: 0}
+          - {engine: dbt, type: custom, implementation: {test: weir.holds, arguments: {expression: "error('x')"}}}
+          - {engine: dbt, type: custom, implementation: {test: weir.max_reject_ratio, arguments: {ratio: 1}}}
+        properties:
+          - {name: Order, physicalName: "{{ 1 / 0 }}", logicalType: integer, primaryKey: true}
+          - {name: code, physicalType: VARCHAR(3), logicalTypeOptions: {pattern: "[0-9]"}, description: "{% oops %}"}
+          - {name: total, logicalType: number, logicalTypeOptions: {minimum: 0, multipleOf: 5}}
+          - name: country
+            logicalType: string
+            relationships: [{to: countries.name}]
+            logicalTypeOptions: {pattern: "(?!x)"}
+            quality:
+              - {metric: invalidValues, mustBe: 0, arguments: {validValues: ["Côte d'Ivoire", "{{ 1 / 0 }}"]}}
+          - name: buyer
+            logicalType: object
+            classification: restricted
+            properties: [{name: email, logicalType: string}]
+"""
+
+
+def assert_follows_the_standard(file):
+    schema = json.loads(resources.files("open_data_contract_standard").joinpath("schema.json").read_bytes())
+    jsonschema.Draft201909Validator(schema).validate(yaml.safe_load(file.read_text()))
+
+
+def changes(old, new):
+    return list(diff(documents.read(old)[0], documents.read(new)[0], ("old", "new")))
+
+
+def test_export_then_import_gives_the_same_verdicts_on_the_sample(tmp_path):
+    retail, copy = Project.retail(tmp_path / "retail", with_sample=True), Project.empty(tmp_path / "copy")
+    retail.weir("contract", "export", "--out", tmp_path / "odcs")
+    files = sorted((tmp_path / "odcs").iterdir())
+    assert len(files) == len(list((REPOSITORY / "sample/inbox").iterdir()))
+    for file in files:
+        assert_follows_the_standard(file)
+        assert (
+            changes(next(retail.root.glob(f"models/staging/**/{file.name.replace('.odcs.yaml', '.yml')}")), file) == []
+        )
+
+    output = copy.weir("contract", "import", *files).output
+    assert "Not carried over" not in output
+    assert "birth_date < updated_at" in output
+    shutil.copytree(retail.home / "inbox", copy.home / "inbox")
+    retail.dbt("run", "--select", "path:models/staging")
+    copy.build()
+    for query in VERDICTS:
+        assert copy.rows(f"{query} order by all") == retail.rows(f"{query} order by all") != []
+
+
+def test_rules_with_no_field_of_the_standard_survive_the_round_trip(tmp_path):
+    project, copy = Project.empty(tmp_path / "one"), Project.empty(tmp_path / "two")
+    columns = {
+        "a": ("varchar", rule("not_null", "warn"), rule("weir.has_length", min=1), rule("weir.has_length", min=2)),
+        "b": (
+            "integer",
+            {"not_null": {"config": {"where": "a = 'x'"}}},
+            rule("accepted_values", values=[1], quote=False),
+        ),
+        "c": ("date", rule("weir.in_range", min="2020-01-01"), {"meta": {"aliases": ["{{ '{' }}{ c"]}}),
+        "d": ("varchar", rule("weir.fits_pattern", pattern="a|b"), rule("weir.max_null_ratio", ratio=0.07)),
+    }
+    tests = [rule("weir.row_count", min=1, max=9), rule("weir.holds", expression="length(a) > b")]
+    project.add_feed("odd", columns, tests, control={"trailer": "END", "fields": ["records"]})
+    exported = project.write("odd.yaml", project.weir("contract", "export").output)
+    assert_follows_the_standard(exported)
+    assert "length(a) > b" in copy.weir("contract", "import", exported, "--trust").output
+    assert changes(project.root / "models/odd.yml", copy.root / "models/staging/odd/odd.yml") == []
+    assert "already defines" in copy.weir("contract", "import", exported, expect=1).output
+
+
+def test_a_foreign_contract_stays_text_and_what_is_lost_is_listed(tmp_path):
+    project = Project.empty(tmp_path)
+    lost = project.weir("contract", "import", project.write("theirs.yaml", FOREIGN)).output.split("Not carried over")[1]
+    for words in (
+        "slaProperties",
+        "few_refunds",
+        "multipleOf",
+        "error('x')",
+        "stg_countries",
+        "(?!x)",
+        "decimal(38, 9)",
+    ):
+        assert words in lost
+    rows = ["1,a1b,5,Côte d'Ivoire,e", "2,1,5,{{ 1 / 0 }},e", "3,abc,5,,e", "4,1234,-5,Côte,e"]
+    project.deliver("web_orders/any.csv", "\n".join(["{{ 1 / 0 }},code,total,country,buyer.email", *rows]))
+    project.build()
+    assert project.rows("select record_number, rule, column_name from audit.quarantine order by all") == [
+        (3, "format", "code"),
+        (4, "format", "country"),
+        (4, "length", "code"),
+        (4, "range", "total"),
+    ]
+    assert project.published("select * from web_orders order by 1") == [
+        (1, "a1b", 5, "Côte d'Ivoire"),
+        (2, "1", 5, "{{ 1 / 0 }}"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("test", "arguments", "is_data"),
+    [
+        ("weir.holds", {"expression": "a <= 2 * (n + 1) or not (a in ('x', 'y z')) and \"select\" is null"}, True),
+        *[
+            ("weir.holds", {"expression": expression}, False)
+            for expression in ("n(1)", "n > 1) or (true", "n > 1 -- ", "n > 1; a", "(select a)", "a = '{{ 1 }}'", "b")
+        ],
+        ("weir.near_batch_date", {"days": "3 or true"}, False),
+        ("weir.in_range", {"min": "{{ 1 }}"}, False),
+        ("weir.fits_pattern", {"pattern": "env_var('HOME')"}, False),
+        ("accepted_values", {"values": ["1) or (true"], "quote": False}, False),
+        ("relationships", {"to": "ref('a') ~ ref('b')", "field": "a"}, False),
+        ("relationships", {"to": "ref('a')", "field": "error('a')"}, False),
+        ("someone.elses", {}, False),
+    ],
+)
+def test_only_plain_rules_are_imported_without_trust(test, arguments, is_data):
+    terms = Terms("t", {}, columns=[Field("a", "varchar"), Field("n", "integer"), Field("select", "varchar")])
+    assert vetting.is_data(Rule(test, "n", arguments), terms) is is_data
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [("^a+$", "a+"), ("^(?:a|b)$", "a|b"), ("^(?:a)|(?:b)$", None), ("^a|b$", None), (r"^a\$", None)],
+)
+def test_a_pattern_keeps_its_meaning(theirs, ours):
+    assert vocabulary.whole(theirs) == (ours or f"(?s:.*)(?:{theirs})(?s:.*)")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a: [", "not valid YAML"),
+        ("dataContractSpecification: 1.1.0", "neither ODCS"),
+        ("apiVersion: v3.1.0\nschema: 7", "at schema"),
+        ("apiVersion: v3.1.0", "describes no table"),
+        ("apiVersion: v3.1.0\nschema: [{name: t}]", "lists no columns"),
+        ("sources: [1]", "not laid out"),
+    ],
+)
+def test_a_bad_file_is_named_and_nothing_is_written(tmp_path, text, words):
+    project = Project.empty(tmp_path)
+    assert words in project.weir("contract", "import", project.write("bad.yaml", text), expect=1).output
+    assert not (tmp_path / "models").exists()
+
+
+def test_the_usual_severities_are_those_that_the_macros_set():
+    macros = "".join(file.read_text() for file in REPOSITORY.glob("macros/monitoring/tests/*.sql"))
+    declared = re.findall(r"weir\.statistical_test\(\s*'(\w+)', '\w+', '(\w+)'", macros)
+    assert {f"weir.{test}": severity for test, severity in declared} == STATISTICAL

@@ -1,0 +1,123 @@
+"""The types and file patterns that `weir add` proposes."""
+
+import csv
+from datetime import date
+
+import pytest
+
+from weir.contracts.patterns import match
+from weir.contracts.propose.file_patterns import families
+from weir.contracts.propose.proposal import propose
+
+pytestmark = pytest.mark.xdist_group("test_propose")
+
+TYPES = {
+    "whole": (["1", "-9223372036854775808"], "bigint"),
+    "beyond_bigint": (["1", "9223372036854775808"], "varchar"),
+    "flag": (["0", "1"], "bigint"),
+    "padded": (["7", "007"], "varchar"),
+    "dotted": (["01.10", "47.11"], "varchar"),
+    "dialled": (["+4930123456", "+4940123456"], "varchar"),
+    "zip": (["10001", "94105"], "varchar"),
+    "customer_id": (["17850.0", "13047.0"], "bigint"),
+    "degrees": (["20.0", "21.0"], "decimal(18, 2)"),
+    "price": (["5", "12"], "decimal(18, 2)"),
+    "balance": (["$1,200.50", "($5.00)"], "decimal(18, 2)"),
+    "latitude": (["52.52", "13.4049"], "decimal(18, 6)"),
+    "tiny": (["1e-5", "2.5E3"], "decimal(18, 7)"),
+    "vast": (["1e-300", "1.5e300"], "double"),
+    "fine": (["0." + "123456789" * 5, "1"], "varchar"),
+    "shortened": (["1.23457E+11", "5"], "varchar"),
+    "share": (["5%", "12%"], "varchar"),
+    "country": (["NO", "NO"], "varchar"),
+    "letters": (["T", "N"], "varchar"),
+    "order_date": (["20240105", "20240131"], "date"),
+    "population": (["20240105", "20240131"], "bigint"),
+    "spelled": (["5 Jan 2024", "2024-01-06T00:00:00"], "date"),
+    "midnight_abroad": (["2024-01-05T00:00:00+02:00", "2024-01-06T00:00:00+02:00"], "timestamp"),
+    "american": (["1/31/2024 5:05 PM", "2/1/2024"], "timestamp"),
+    "european": (["31.01.2024", "01.02.2024"], "date"),
+    "confused": (["31/01/2024", "01/31/2024"], "varchar"),
+    "comma": (["1,5", "1.234"], "decimal(18, 3)"),
+}
+
+
+def proposed(folder, columns, **given):
+    with (folder / "a.csv").open("w", newline="") as stream:
+        csv.writer(stream).writerows([list(columns), *zip(*columns.values(), strict=True)])
+    return propose({"a.csv": folder / "a.csv"}, given)
+
+
+@pytest.fixture(scope="module")
+def columns(tmp_path_factory):
+    proposal = proposed(tmp_path_factory.mktemp("types"), {name: values for name, (values, _) in TYPES.items()})
+    return {column.name: column for column in proposal.columns}
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_type(columns, name):
+    assert columns[name].data_type == TYPES[name][1]
+
+
+def test_columns_that_disagree_each_get_their_own_spelling(columns):
+    assert [columns[name].settings for name in ("american", "european", "comma", "latitude")] == [
+        *({"date_order": "mdy"}, {"date_order": "dmy"}, {"decimal": ","}, {"decimal": "."})
+    ]
+
+
+def test_one_column_settles_the_others(tmp_path):
+    proposal = proposed(tmp_path, {"sent": ["01/02/2024"], "due": ["31/03/2024"], "a": ["1.234"], "b": ["0,5"]})
+    assert proposal.settings == {"files": "*.csv", "decimal": ",", "date_order": "dmy", "event_time": "sent"}
+    assert proposal.columns[2].data_type == "bigint"
+
+
+def test_a_given_order_is_never_overruled(tmp_path):
+    (column,) = proposed(tmp_path, {"day": ["01/02/2024", "01/13/2024"]}, date_order="dmy").columns
+    assert (column.data_type, column.remark) == ("varchar", "Would be date with another date_order.")
+
+
+def test_only_common_plain_categories_are_listed(tmp_path):
+    table = {
+        "status": ["open", "no"] * 10,
+        "type": ["it's", "b"] * 10,
+        "kind": ["a"] * 19 + ["b"],
+        "by": ["Al", "Bo"] * 10,
+    }
+    listed = [test for column in proposed(tmp_path, table).columns for test in column.tests if "values" in test]
+    assert listed == ["accepted_values: {arguments: {values: ['no', open]}, config: {severity: warn}}"]
+
+
+def test_a_total_that_does_not_add_up_is_no_control_total(tmp_path):
+    proposal = proposed(tmp_path, {"firm": ["Shell", "BP", "Total"], "sales": ["1", "2", "4"]})
+    assert "control" not in proposal.settings and proposal.sources[0].malformed == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "later", "batch_date"),
+    [
+        (["orders_2024-01-05.csv"], "orders_2025-02-03.csv.gz", date(2025, 2, 3)),
+        (["20240105103000.json"], "20250203235959.json", date(2025, 2, 3)),
+        (["x 2024-01-05T10-30-00 v2.csv"], "x 2025-02-03T23-00-01 v13.csv", date(2025, 2, 3)),
+        (["2024/01/05/part-0.parquet"], "2025/02/03/part-12.parquet", date(2025, 2, 3)),
+        (["2024/01/a_2024_01_05.csv"], "2025/02/a_2025_02_03.csv", date(2025, 2, 3)),
+        (["01-02-2024.csv", "01-22-2024.csv"], "02-03-2025.csv", date(2025, 2, 3)),
+        (["a.31.01.2024.csv"], "a.03.02.2025.csv", date(2025, 2, 3)),
+        (["a_05Jan2024.xlsx"], "a_03Feb2025.xlsx", date(2025, 2, 3)),
+        (["a_2024-01.csv"], "a_2025-02.csv", date(2025, 2, 1)),
+        (["till_york_20240105.csv", "till_bath_20240105.csv"], "till_hull_20250203.csv", date(2025, 2, 3)),
+        (["{a}%2024-01-05.csv"], "{a}%2025-02-03.csv", date(2025, 2, 3)),
+        (["a_2024-02-31.csv", "export (1).csv"], "anything.csv", None),
+        (["a_12345678.csv"], "a_20250203.csv", None),
+    ],
+)
+def test_a_pattern_fits_the_names_and_a_later_one(names, later, batch_date):
+    patterns = [pattern for family in families(names) for pattern in family.patterns]
+    assert all(match(patterns, name) for name in names)
+    assert match(patterns, later).batch_date == batch_date
+
+
+def test_the_period_and_the_statistical_tests_follow_the_data(tmp_path):
+    days = ["2026-01-31", "2026-02-28", "2026-03-31"]
+    proposal = proposed(tmp_path, {"meter_id": ["1", "2", "3"], "read_on": days, "kwh": ["1.5", "2.5", "3.5"]})
+    assert proposal.monitoring.every == "month" and "weir.volume_anomaly" in proposal.monitoring.tests
+    assert [column.name for column in proposal.columns if "weir.scale_shift" in column.tests] == ["kwh"]
