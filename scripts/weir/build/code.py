@@ -1,7 +1,5 @@
 """Notice edited code, so that an incremental model is rebuilt whenever its rows could differ."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -11,12 +9,9 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts import Contract
 from weir.dbt.invocation import Graph, Invocation
 from weir.state import warehouse
+from weir.state.files import digest
 
 BUILT = ("model", "seed", "snapshot")
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def contract_hash(contract: Contract, graph: Graph) -> str:

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.build import code
 from weir.build.start import Build
 from weir.state import warehouse
+from weir.state.files import digest
 
 
 def provenance(connection: Connection, build: Build) -> dict[str, object]:
@@ -29,7 +30,7 @@ def provenance(connection: Connection, build: Build) -> dict[str, object]:
 def code_version(build: Build) -> dict[str, str | None]:
     return {
         "weir": version("weir"),
-        "project": code.digest(build.own_code),
+        "project": digest(build.own_code),
         "git": _git_version(build.invocation.project),
     }
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from weir.publish.disk import sha256, sync
 from weir.publish.manifest import MANIFEST, Manifest, Part, Table, write_manifest
 from weir.publish.parquet import write_parts
 from weir.publish.survey import Mart
+from weir.state.files import checksum, sync
 from weir.text.names import identifier
 
 
@@ -63,4 +63,4 @@ def _write_json(connection: DuckDBPyConnection, mart: Mart, file: Path) -> None:
 
 def _finish(part: Part, file: Path) -> Part:
     sync(file)
-    return replace(part, bytes=file.stat().st_size, sha256=sha256(file))
+    return replace(part, bytes=file.stat().st_size, sha256=checksum(file))

@@ -1,8 +1,6 @@
 """One writer at a time, a staging folder for unfinished work, and writes that survive a power cut."""
 
 import fcntl
-import hashlib
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -43,20 +41,6 @@ def linked_id(link: Path) -> str | None:
 def discard(release: Path, staging: Path) -> None:
     """Take a release away in one step, so that half of one is never seen."""
     release.rename(staging / f"discarded-{release.name}")
-
-
-def sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _clear(published: Path) -> None:

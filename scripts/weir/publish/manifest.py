@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from weir.errors import WeirError
-from weir.publish.disk import sha256
-from weir.state.home import FORMAT_VERSION
+from weir.state.files import checksum
 
+MANIFEST_VERSION = 1
+"""The layout of a manifest. A newer one is refused."""
 MANIFEST = "manifest.json"
 DATA = "data.parquet"
 NULL_DATE = "__HIVE_DEFAULT_PARTITION__"
@@ -73,7 +74,7 @@ class Manifest:
                 found = file.stat()
             except FileNotFoundError:
                 return False
-            return found.st_size == part.bytes and (found.st_mtime_ns <= sealed or sha256(file) == part.sha256)
+            return found.st_size == part.bytes and (found.st_mtime_ns <= sealed or checksum(file) == part.sha256)
 
         files = {table.file(key): part for table in self.tables.values() for key, part in table.parts.items()}
         return {file for file, part in files.items() if not is_intact(self.folder / file, part)}
@@ -84,7 +85,7 @@ class DamagedManifest(WeirError):
 
 
 def write_manifest(manifest: Manifest) -> None:
-    own = {"format_version": FORMAT_VERSION, "id": manifest.id, "published_at": manifest.published_at}
+    own = {"format_version": MANIFEST_VERSION, "id": manifest.id, "published_at": manifest.published_at}
     if taken := manifest.provenance.keys() & {*own, "tables"}:
         raise ValueError(f"Provenance cannot use the manifest's own keys: {sorted(taken)}")
     tables = {
@@ -105,9 +106,9 @@ def read_manifest(folder: Path) -> Manifest:
     file = folder / MANIFEST
     try:
         document = json.loads(file.read_bytes())
-        if (version := document.pop("format_version")) > FORMAT_VERSION:
+        if (version := document.pop("format_version")) > MANIFEST_VERSION:
             raise WeirError(
-                f"{file} has format version {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir."
+                f"{file} has format version {version}; this weir reads up to {MANIFEST_VERSION}. Upgrade weir."
             )
         tables = {name: _table(name, entry) for name, entry in document.pop("tables").items()}
         return Manifest(folder, document.pop("id"), document.pop("published_at"), document, tables)

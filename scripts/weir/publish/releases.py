@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from weir.errors import WeirError
-from weir.publish.disk import PENDING, STAGING, discard, exclusively, linked_id, sync
+from weir.publish.disk import PENDING, STAGING, discard, exclusively, linked_id
 from weir.publish.manifest import DamagedManifest, Manifest, read_manifest
+from weir.state.files import sync
 
 
 def release_ids(published: Path) -> list[str]:

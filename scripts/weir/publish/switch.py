@@ -12,12 +12,13 @@ from weir.errors import WeirError
 from weir.publish.assemble import assemble, restore
 from weir.publish.cache import MEMORY, Memory, note, recall
 from weir.publish.database import DATABASE, prepare, seal
-from weir.publish.disk import PENDING, exclusively, linked_id, sync
+from weir.publish.disk import PENDING, exclusively, linked_id
 from weir.publish.hashing import in_utc
 from weir.publish.manifest import Manifest, Table
 from weir.publish.purge import MARKS, Marks, purge
 from weir.publish.releases import current_release, find_release, next_id, prune, release_ids
 from weir.publish.survey import Mart, remember, survey
+from weir.state.files import sync
 
 KEEP = 10
 

@@ -1,5 +1,7 @@
-"""Small facts about files, cheap to import and to learn."""
+"""Small facts about files, hashes, and writes that survive a crash. Cheap to import."""
 
+import hashlib
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +26,30 @@ def file_state(file: str | Path) -> str:
     except OSError:
         return "absent"
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def checksum(file: Path, or_empty: bool = False) -> str:
+    """Its SHA-256. `or_empty` is for a file that may not open, where reading it later gives the cause."""
+    try:
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        if or_empty:
+            return ""
+        raise
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def sync(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_atomically(file: Path, text: str) -> None:

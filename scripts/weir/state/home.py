@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FORMAT_VERSION = 1
-"""The layout of the warehouse and of a release's manifest. A newer one is refused."""
+"""The layout of the warehouse. A newer one is refused."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from weir.errors import WeirError
-from weir.publish.disk import sync
+from weir.state.files import sync
 
 FILE = "data.parquet"
 

@@ -12,18 +12,18 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from weir.build.code import digest
 from weir.engines.trino.session import Trino, listed
 from weir.engines.trino.survey import part_key, survey
 from weir.errors import WeirError
 from weir.publish import Manifest, Mart, Outcome, Table, current_release, find_release, list_releases
 from weir.publish.cache import Memory, note, recall
-from weir.publish.disk import exclusively, linked_id, sync
+from weir.publish.disk import exclusively, linked_id
 from weir.publish.manifest import MANIFEST, write_manifest
 from weir.publish.purge import MARKS, Marks, purge
 from weir.publish.releases import next_id, prune, release_ids
 from weir.publish.survey import in_parts, remember
 from weir.publish.switch import KEEP, changed_tables, previous_id
+from weir.state.files import digest, sync
 from weir.text.names import identifier, literal
 
 STORES, VIEWS = "weir_releases", "published"

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from weir.build.code import digest
 from weir.engines.trino.session import Trino
 from weir.publish import Column, Mart, Part, Table
 from weir.publish.manifest import NULL_DATE, WHOLE
 from weir.publish.survey import Seen, in_parts, partition_column, require_columns
+from weir.state.files import digest
 from weir.text.names import identifier, literal
 
 NESTED = ("array", "map", "row")

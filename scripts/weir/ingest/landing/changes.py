@@ -1,16 +1,14 @@
 """Compare the inbox with the log in `raw._deliveries`, to find the files that need landing."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from itertools import count
-from pathlib import Path
 
 from weir.contracts import Contract
 from weir.ingest import readers
 from weir.ingest.landing.inbox import Arrival
-from weir.state.files import file_state
+from weir.state.files import checksum, file_state
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def find_changes(
         reader, state = describe_reader(reading, arrival.contract), _state(arrival)
         if last and (last.reader, last.file_state, last.refusal) == (reader, state, None):
             continue
-        sha256 = checksum(arrival.file)
+        sha256 = checksum(arrival.file, or_empty=True)
         known = last if last and last.sha256 == sha256 else _new_delivery(next(ids), arrival, sha256, last, run)
         yield Change(arrival, reading, reader, replace(known, file_state=state, refusal=None))
 
@@ -85,7 +83,7 @@ def describe_reader(settings: readers.Settings, contract: Contract) -> str:
     """The settings that decide what text a file gives. Column names only help to find its header."""
     described = {name: value for name, value in vars(settings).items() if value and name != "columns"}
     if settings.descriptor:
-        described["descriptor"] = checksum(settings.descriptor)
+        described["descriptor"] = checksum(settings.descriptor, or_empty=True)
     if settings.trailer and contract.settings.control:
         described["fields"] = contract.settings.control.fields
     return str(described)
@@ -93,12 +91,3 @@ def describe_reader(settings: readers.Settings, contract: Contract) -> str:
 
 def _state(arrival: Arrival) -> str:
     return " ".join(file_state(file) for file in (arrival.file, arrival.sidecar) if file)
-
-
-def checksum(file: Path) -> str:
-    """Empty for a file that cannot be opened; reading it then gives the cause."""
-    try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError:
-        return ""

@@ -13,8 +13,8 @@ from weir.contracts.loading import Graph, tests_of
 from weir.contracts.patterns import match
 from weir.dbt.scratch import DUCKDB_CONFIG, Scratch
 from weir.errors import WeirError
-from weir.ingest.landing.changes import checksum
 from weir.state import warehouse
+from weir.state.files import checksum
 from weir.text.names import identifier
 
 HISTORY = "history"
@@ -86,6 +86,6 @@ def _copy_history(connection: Connection, copy: Connection, path: str, file: Pat
         where delivery_id in (select delivery_id from audit.deliveries where path = ? and status = 'accepted')
     """
     earlier: Any = connection.execute(query, [path]).to_arrow_table()
-    if checksum(file) not in earlier["sha256"].to_pylist():
+    if checksum(file, or_empty=True) not in earlier["sha256"].to_pylist():
         copy.from_arrow(earlier).insert_into("raw._deliveries")
         copy.execute("insert into raw._decisions select 1, path, sha256, 'accept', '', landed_at from raw._deliveries")

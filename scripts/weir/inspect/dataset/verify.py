@@ -12,8 +12,8 @@ from weir.dbt.scratch import DUCKDB_CONFIG, scratch
 from weir.errors import WeirError
 from weir.inspect.dataset.replay import replay
 from weir.publish import Manifest, Table, content_hash
-from weir.publish.disk import sha256
 from weir.state import runs, warehouse
+from weir.state.files import checksum
 from weir.state.home import Home
 
 SAME = "identical"
@@ -61,8 +61,7 @@ def verify(home: Home, release: Manifest, names: Sequence[str]) -> Verification:
 
 def _compare(connection: duckdb.DuckDBPyConnection, release: Manifest, table: Table, relation: str | None) -> str:
     for key, part in table.parts.items():
-        file = release.folder / table.file(key)
-        if not file.is_file() or sha256(file) != part.sha256:
+        if checksum(release.folder / table.file(key), or_empty=True) != part.sha256:
             return f"its file {table.file(key)} is missing or was altered"
     if relation is None:
         return "could not be rebuilt"
