@@ -13,7 +13,7 @@ from dbt_common.exceptions import DbtRuntimeError
 from weir.build.finish import finish
 from weir.build.start import Build, start
 from weir.dbt.invocation import current_invocation
-from weir.engines.base import Engine
+from weir.engines.base import Engine, store_of
 from weir.errors import WeirError
 from weir.state import warehouse
 from weir.state.home import Home
@@ -48,7 +48,7 @@ class Plugin(BasePlugin):
         return {"outdated": start(connection, self.build)}
 
     def _finish(self, connection: duckdb.DuckDBPyConnection, request: Any) -> dict[str, Any]:
-        finish(Engine(connection), self.build, request["results"])
+        finish(Engine(connection, store_of(self.home, connection)), self.build, request["results"])
         gc.unfreeze()
         return {}
 

@@ -5,15 +5,12 @@ from pathlib import Path
 
 import duckdb
 
-from weir.publish import (
-    Mart,
-    Outcome,
-    content_hash,
-    current_release,
-    list_releases,
-    publish,
-    scan,
-)
+from weir.publish import content_hash
+from weir.publish.files.parquet import scan
+from weir.publish.files.store import FileStore
+from weir.publish.mart import Mart
+from weir.publish.publisher import Outcome, publish, rollback
+from weir.publish.releases import current_release, list_releases
 from weir.text.names import identifier
 
 FACTS = Mart("facts", "facts", ["id", "dt", "amount"], "dt", None)
@@ -38,9 +35,14 @@ class Site:
         self.database = published / "marts.duckdb"
         self.connection = duckdb.connect().execute(SETUP)
         self.sql = self.connection.execute
+        self.store = FileStore(published, self.connection)
 
     def publish(self, *marts: Mart, keep: int = 10) -> Outcome:
-        return publish(self.connection, self.published, list(marts or (FACTS, PEOPLE)), {"run": "a"}, keep)
+        return publish(self.store, list(marts or (FACTS, PEOPLE)), {"run": "a"}, keep)
+
+    def rollback(self, id: str | None = None) -> Outcome:
+        """Without the warehouse."""
+        return rollback(FileStore(self.published), id)
 
     def publish_a_change(self, keep: int = 10) -> Outcome:
         self.sql("update facts set amount = amount + 1 where id = 1")

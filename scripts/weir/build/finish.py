@@ -16,7 +16,8 @@ from weir.dbt.invocation import compiled_sql, say
 from weir.engines.base import Engine
 from weir.errors import WeirError
 from weir.privacy.lineage import Lineage, Personal, record_models
-from weir.publish import current_release
+from weir.publish.publisher import publish
+from weir.publish.releases import current_release
 from weir.state import idle, runs, warehouse
 
 Record = dict[str, Any]
@@ -103,7 +104,7 @@ def _publish(engine: Engine, build: Build) -> Record:
     personal = Personal(Lineage(connection))
     try:
         marts = find_marts(connection, build.invocation.graph, personal)
-        outcome = engine.publish(build.home.published, marts, provenance(connection, build), personal.marks)
+        outcome = publish(engine.store, marts, provenance(connection, build), marks=personal.marks)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
     if build.watch and "vars" not in build.invocation.parameters:

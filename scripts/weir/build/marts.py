@@ -9,7 +9,7 @@ from weir.build.code import is_built_in_parts
 from weir.dbt.invocation import Graph
 from weir.errors import WeirError
 from weir.privacy.lineage import Personal, table_of
-from weir.publish import Mart
+from weir.publish.mart import Mart
 from weir.text.names import identifier
 
 Node = Mapping[str, Any]

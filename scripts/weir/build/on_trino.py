@@ -13,11 +13,12 @@ from weir.build.finish import finish
 from weir.build.start import Build, start
 from weir.dbt.invocation import Graph, current_invocation
 from weir.dbt.project import Target, find_project
-from weir.engines.trino import releases, shipping
-from weir.engines.trino.engine import TrinoEngine
+from weir.engines.base import Engine
+from weir.engines.trino import shipping
 from weir.engines.trino.mirror import mirror
 from weir.engines.trino.raw_files import Store
 from weir.engines.trino.session import Trino, connect, listed
+from weir.engines.trino.store import TrinoStore
 from weir.errors import WeirError
 from weir.state import warehouse
 from weir.state.home import Home
@@ -27,8 +28,8 @@ CUT_OFF = "The build was cut off before its audit was written, most likely by Tr
 
 
 class Hooks:
-    def __init__(self, engine: TrinoEngine, store: Store, home: Home) -> None:
-        self.engine, self.connection, self.trino = engine, engine.connection, engine.trino
+    def __init__(self, engine: Engine, trino: Trino, store: Store, home: Home) -> None:
+        self.engine, self.connection, self.trino = engine, engine.connection, trino
         self.store, self.home = store, home
         self.unfinished: Build | None = None
         self.runs: dict[str, int | None] = {}
@@ -101,9 +102,10 @@ def build(target: Target, options: Sequence[str]) -> int:
             )
         store = Store(trino.settings.get("weir_raw_location") or str(home.root / "landed"))
         shipping.claim(connection, trino, store)
-        releases.mend(trino, home.published)
+        releases = TrinoStore(home.published, trino)
+        releases.mend()
 
-        hooks = Hooks(TrinoEngine(connection, trino), store, home)
+        hooks = Hooks(Engine(connection, releases), trino, store, home)
         TrinoAdapter.call_weir = staticmethod(hooks.call)
         TrinoAdapter._available_ |= {"call_weir"}
         outcome = dbtRunner().invoke(["build", "--project-dir", str(project), *options])

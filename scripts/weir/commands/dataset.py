@@ -5,6 +5,7 @@ from tabulate import tabulate
 
 from weir.dbt.project import find_home
 from weir.errors import WeirError
+from weir.publish import releases
 
 
 @click.group()
@@ -17,13 +18,11 @@ def command() -> None:
 @click.option("--release", help="An id from `weir releases`. The default is the current one.")
 def pin(name: str, release: str | None) -> None:
     """Keep a release from being pruned, at published/pins/NAME."""
-    from weir import publish
-
     published = find_home().published
-    manifest = publish.find_release(published, release) if release else publish.current_release(published)
+    manifest = releases.find_release(published, release) if release else releases.current_release(published)
     if manifest is None:
         raise WeirError(f"Nothing has been published to {published}. Publish with: dbt build")
-    publish.pin(published, manifest.id, name)
+    releases.pin(published, manifest.id, name)
     click.echo(f"Pinned release {manifest.id}. Read it at {published / 'pins' / name}")
 
 
@@ -31,20 +30,16 @@ def pin(name: str, release: str | None) -> None:
 @click.argument("name")
 def unpin(name: str) -> None:
     """Remove a pin. A later build may then prune its release."""
-    from weir import publish
-
-    publish.unpin(find_home().published, name)
+    releases.unpin(find_home().published, name)
     click.echo(f"Removed the pin '{name}'.")
 
 
 @command.command("list")
 def list_pins() -> None:
     """List the pins."""
-    from weir import publish
-
     published = find_home().published
-    dates = {release.id: release.published_at[:19].replace("T", " ") for release in publish.list_releases(published)}
-    rows = [(name, id, dates.get(id, "its release is lost")) for name, id in publish.pins(published).items()]
+    dates = {release.id: release.published_at[:19].replace("T", " ") for release in releases.list_releases(published)}
+    rows = [(name, id, dates.get(id, "its release is lost")) for name, id in releases.pins(published).items()]
     table = tabulate(rows, ("pin", "release", "published (UTC)"), disable_numparse=True)
     click.echo(table if rows else "Nothing is pinned. Pin the current release with: weir dataset pin NAME")
 
@@ -54,12 +49,11 @@ def list_pins() -> None:
 @click.option("--table", "tables", multiple=True, help="Compare only this table. May be repeated.")
 def verify(name: str, tables: tuple[str, ...]) -> None:
     """Rebuild a pinned release from raw in a scratch folder, and compare content hashes. Changes nothing."""
-    from weir import publish
     from weir.inspect.dataset.verify import SAME, verify
     from weir.text import terminal
 
     home = find_home()
-    release = publish.find_pinned(home.published, name)
+    release = releases.find_pinned(home.published, name)
     click.echo(f"Rebuilding release {release.id} from raw...")
     found = verify(home, release, tables)
     rows = [{"table": n, "rows": release.tables[n].rows, "rebuilt": said} for n, said in found.verdicts.items()]

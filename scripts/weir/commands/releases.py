@@ -5,7 +5,7 @@ from tabulate import tabulate
 
 from weir.commands import target_option
 from weir.dbt.project import find_home
-from weir.publish import current_release, list_releases, pins
+from weir.publish.releases import current_release, list_releases, pins
 
 
 @click.command()

@@ -11,7 +11,7 @@ from weir.dbt.project import find_home
 def command() -> None:
     """Show how the last build ended, and what to do. Exits with 1 if it failed. It works during a build."""
     from weir.build import summary
-    from weir.publish import current_release
+    from weir.publish.releases import current_release
     from weir.state import runs
     from weir.state.idle import is_idle
 

@@ -1,42 +1,36 @@
 """The few things that Python asks of whatever runs the models. By default that is the warehouse file itself."""
 
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-import duckdb
+from duckdb import DuckDBPyConnection as Connection
 
-from weir import publish
 from weir.dbt.project import find_target
-from weir.errors import WeirError
-from weir.publish.purge import Marks
-from weir.state import warehouse
+from weir.publish.files.store import FileStore
+from weir.publish.store import Store
 from weir.state.home import Home
 
 
-class QueryError(WeirError):
-    """Another engine was reached, and failed the query. DuckDB raises its own errors."""
-
-
+@dataclass(frozen=True)
 class Engine:
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.connection = connection
+    connection: Connection
+    """To the warehouse file, which has the logs on any engine."""
+    store: Store
 
     def records(self, query: str) -> list[dict[str, Any]]:
-        return warehouse.records(self.connection, query)
+        columns, rows = self.store.query(query)
+        return [{column.name: value for column, value in zip(columns, row, strict=True)} for row in rows]
 
     def first_records(self, query: str, limit: int) -> list[dict[str, Any]]:
-        return self.records(f"select * from ({query}\n) order by all limit {limit}")
-
-    def publish(
-        self, published: Path, marts: list[publish.Mart], provenance: dict[str, object], marks: Marks
-    ) -> publish.Outcome:
-        return publish.publish(self.connection, published, marts, provenance, marks=marks)
+        columns, _ = self.store.query(f"select * from ({query}\n) limit 0")
+        positions = ", ".join(str(position + 1) for position in range(len(columns)))
+        return self.records(f"select * from ({query}\n) order by {positions} limit {limit}")
 
 
-def engine_of(home: Home, connection: duckdb.DuckDBPyConnection) -> Engine:
+def store_of(home: Home, connection: Connection | None = None) -> Store:
     if not home.on_trino:
-        return Engine(connection)
-    from weir.engines.trino.engine import TrinoEngine
+        return FileStore(home.published, connection)
     from weir.engines.trino.session import connect
+    from weir.engines.trino.store import TrinoStore
 
-    return TrinoEngine(connection, connect(find_target()))
+    return TrinoStore(home.published, connect(find_target()))

@@ -1,28 +1,35 @@
-"""What one publish tells the next, outside any release. Losing it costs time and nothing else."""
+"""What one publish tells the next, outside any release. Losing it costs time and nothing else.
+
+Each entry names the content that it vouches for, so it may be written before the switch that makes it true.
+"""
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from weir.publish.survey import Seen
+from weir.state.files import write_atomically
 
-MEMORY = ".memory.json"
+CACHE = ".memory.json"
+
+Seen = dict[str, list[str]]
+"""By date: a stamp, and the hash that the partition had under it."""
 
 
 @dataclass(frozen=True)
-class Memory:
+class Cache:
     stamps: dict[str, Seen] = field(default_factory=dict)
     """By table."""
     database: str = ""
     """The seal of `marts.duckdb` as it was written."""
 
 
-def recall(folder: Path) -> Memory:
+def read_cache(published: Path) -> Cache:
     try:
-        return Memory(**json.loads((folder / MEMORY).read_bytes()))
+        return Cache(**json.loads((published / CACHE).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        return Memory()
+        return Cache()
 
 
-def note(folder: Path, memory: Memory) -> None:
-    (folder / MEMORY).write_text(json.dumps(vars(memory)))
+def write_cache(published: Path, cache: Cache) -> None:
+    if cache != read_cache(published):
+        write_atomically(published / CACHE, json.dumps(vars(cache)))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from weir.errors import WeirError
-from weir.state.files import checksum
+from weir.state.files import checksum, sync
 
 MANIFEST_VERSION = 1
 """The layout of a manifest. A newer one is refused."""
@@ -85,6 +85,7 @@ class DamagedManifest(WeirError):
 
 
 def write_manifest(manifest: Manifest) -> None:
+    """Finish a release's folder, and flush it to disk."""
     own = {"format_version": MANIFEST_VERSION, "id": manifest.id, "published_at": manifest.published_at}
     if taken := manifest.provenance.keys() & {*own, "tables"}:
         raise ValueError(f"Provenance cannot use the manifest's own keys: {sorted(taken)}")
@@ -99,7 +100,9 @@ def write_manifest(manifest: Manifest) -> None:
         for table in manifest.tables.values()
     }
     document = {**own, **manifest.provenance, "tables": tables}
+    manifest.folder.mkdir(exist_ok=True)
     (manifest.folder / MANIFEST).write_text(json.dumps(document, indent=2, default=str) + "\n")
+    sync(manifest.folder / MANIFEST, *manifest.folder.glob("**/"))
 
 
 def read_manifest(folder: Path) -> Manifest:

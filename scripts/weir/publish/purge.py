@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from weir.publish.disk import discard, linked_id
 from weir.publish.manifest import Manifest
-from weir.publish.releases import list_releases, pins
-from weir.publish.survey import Mart
+from weir.publish.mart import Mart
+from weir.publish.releases import current_id, discard, list_releases, pins
 
 Marks = dict[str, list[str]]
 """The columns that each model marks personal."""
@@ -13,17 +12,17 @@ MARKS = "personal"
 """Their key in a manifest."""
 
 
-def purge(published: Path, staging: Path, marts: list[Mart], marks: Marks) -> tuple[list[str], dict[str, list[str]]]:
+def purge(published: Path, marts: list[Mart], marks: Marks) -> tuple[list[str], dict[str, list[str]]]:
     """Give the releases removed, and each pin that saved one, with the columns at fault."""
     if not any(marks.values()) and not any(mart.personal for mart in marts):
         return [], {}
     removed, pinned = [], pins(published)
     exposed: dict[str, list[str]] = {}
     for release in list_releases(published):
-        if release.id != linked_id(published / "current") and (columns := _personal_columns(release, marts, marks)):
+        if release.id != current_id(published) and (columns := _personal_columns(release, marts, marks)):
             exposed |= {name: columns for name, id in pinned.items() if id == release.id}
             if release.id not in pinned.values():
-                discard(release.folder, staging)
+                discard(published, release.id)
                 removed.append(release.id)
     return removed, exposed
 

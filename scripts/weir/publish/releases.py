@@ -1,26 +1,101 @@
-"""Find, pin and prune releases."""
+"""The `published` folder: its lock, its releases, and the links that name them."""
 
+import fcntl
 import re
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from weir.errors import WeirError
-from weir.publish.disk import PENDING, STAGING, discard, exclusively, linked_id
 from weir.publish.manifest import DamagedManifest, Manifest, read_manifest
 from weir.state.files import sync
+
+STAGING = ".staging"
+"""The folder for unfinished work."""
+PENDING = f"{STAGING}/pending"
+"""The link that becomes `current`. While it is there, its release has never been shown."""
+
+
+@contextmanager
+def exclusively(published: Path) -> Iterator[None]:
+    """Lock the published folder and give it an empty staging folder. A killed process holds no lock."""
+    (published / "releases").mkdir(parents=True, exist_ok=True)
+    with (published / ".lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise WeirError(
+                f"Another publish or rollback is changing {published}. Wait for it to end, then try again."
+            ) from None
+        _clear(published)
+        (published / STAGING).mkdir()
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # The next writer tries again, and reports it.
+                _clear(published)
+
+
+def _clear(published: Path) -> None:
+    if (unshown := _linked_id(published / PENDING)) and (published / "releases" / unshown).exists():
+        discard(published, unshown)
+    if (published / STAGING).exists():
+        shutil.rmtree(published / STAGING)
+
+
+def record(published: Path, draft: Manifest) -> Manifest:
+    """Move a finished release out of staging."""
+    folder = draft.folder.rename(published / "releases" / draft.id)
+    sync(folder.parent)
+    return replace(draft, folder=folder)
+
+
+def discard(published: Path, id: str) -> None:
+    """Take a release away in one step, so that half of one is never seen."""
+    (published / "releases" / id).rename(published / STAGING / f"discarded-{id}")
+
+
+def make_current(published: Path, id: str) -> None:
+    """Replace the `current` link in one step, by the pending one if there is one."""
+    if current_id(published) != id:
+        link = published / PENDING
+        if _linked_id(link) != id:
+            link = published / ".current"
+            link.unlink(missing_ok=True)
+            link.symlink_to(f"releases/{id}")
+        link.replace(published / "current")
+
+
+def current_id(published: Path) -> str | None:
+    return _linked_id(published / "current")
+
+
+def _linked_id(link: Path) -> str | None:
+    """The id of the release that a link points to, whether or not that release still exists."""
+    return link.readlink().name if link.is_symlink() else None
 
 
 def release_ids(published: Path) -> list[str]:
     """Oldest first."""
-    unshown = linked_id(published / STAGING / PENDING)
+    unshown = _linked_id(published / PENDING)
     names = (folder.name for folder in published.glob("releases/*"))
     return sorted((name for name in names if name.isdecimal() and name != unshown), key=int)
 
 
 def next_id(published: Path) -> str:
     # A link may outlive its release, and must not come to mean another one.
-    used = [*release_ids(published), *pins(published).values(), linked_id(published / "current") or ""]
+    used = [*release_ids(published), *pins(published).values(), current_id(published) or ""]
     return f"{max((int(id) for id in used if id.isdecimal()), default=0) + 1:06}"
+
+
+def previous_id(published: Path) -> str:
+    current = current_id(published)
+    earlier = [id for id in release_ids(published) if current is None or id < current]
+    if not earlier:
+        raise WeirError(f"No release before {current} is kept in {published}. See what is: weir releases")
+    return earlier[-1]
 
 
 def list_releases(published: Path) -> list[Manifest]:
@@ -34,7 +109,7 @@ def list_releases(published: Path) -> list[Manifest]:
 
 def current_release(published: Path) -> Manifest | None:
     """The release that readers see. None if there is none, or if it has lost its manifest."""
-    if id := linked_id(published / "current"):
+    if id := current_id(published):
         with suppress(DamagedManifest):
             return read_manifest(published / "releases" / id)
     return None
@@ -50,7 +125,7 @@ def find_release(published: Path, id: str) -> Manifest:
 
 def pins(published: Path) -> dict[str, str]:
     """The release id of each pin, by name."""
-    return {link.name: id for link in sorted(published.glob("pins/*")) if (id := linked_id(link))}
+    return {link.name: id for link in sorted(published.glob("pins/*")) if (id := _linked_id(link))}
 
 
 def pin(published: Path, id: str, name: str) -> None:
@@ -83,9 +158,9 @@ def _pinned_id(published: Path, name: str) -> str:
     return known[name]
 
 
-def prune(published: Path, staging: Path, keep: int) -> None:
+def prune(published: Path, keep: int) -> None:
     """Discard all but the newest `keep` releases, the current one and the pinned ones."""
-    spared = {linked_id(published / "current"), *pins(published).values()}
+    spared = {current_id(published), *pins(published).values()}
     for id in release_ids(published)[::-1][max(keep, 1) :]:
         if id not in spared:
-            discard(published / "releases" / id, staging)
+            discard(published, id)

@@ -6,7 +6,10 @@ import duckdb
 import pytest
 
 from harness import Project
-from weir.publish import Mart, list_releases, pin, publish, unpin
+from weir.publish.files.store import FileStore
+from weir.publish.mart import Mart
+from weir.publish.publisher import publish
+from weir.publish.releases import list_releases, pin, unpin
 
 pytestmark = pytest.mark.xdist_group("test_personal")
 
@@ -124,6 +127,7 @@ def test_no_file_under_published_holds_a_personal_value(story):
 )
 def test_a_release_with_a_column_that_has_gone_is_removed_if_a_mark_came_after_it(tmp_path, marks_now, removed):
     connection = duckdb.connect().execute("create table mart as select 1 as id, 'ann@example' as contact")
-    publish(connection, tmp_path, [Mart("mart", "mart", ["id", "contact"])], {}, marks={"stg": ["born"]})
-    assert publish(connection, tmp_path, [Mart("mart", "mart", ["id"])], {}, marks=marks_now).removed == removed
+    store = FileStore(tmp_path, connection)
+    publish(store, [Mart("mart", "mart", ["id", "contact"])], {}, marks={"stg": ["born"]})
+    assert publish(store, [Mart("mart", "mart", ["id"])], {}, marks=marks_now).removed == removed
     assert (tmp_path / "releases/000001").exists() == (not removed)

@@ -9,15 +9,11 @@ import pytest
 
 from publishing import FACTS, PEOPLE, Site, stamped
 from weir.errors import WeirError
-from weir.publish import (
-    Mart,
-    Outcome,
-    content_hash,
-    current_release,
-    publish,
-    rollback,
-    scan,
-)
+from weir.publish import content_hash
+from weir.publish.files.parquet import scan
+from weir.publish.mart import Mart
+from weir.publish.publisher import Outcome, publish
+from weir.publish.releases import current_release
 from weir.text.names import identifier, literal
 
 # Releases
@@ -42,7 +38,7 @@ def test_same_content_touches_nothing(site: Site) -> None:
     site.publish()
     before = site.database.stat()
     site.sql("create or replace table facts as from facts order by id desc")
-    outcome = publish(site.connection, site.published, [PEOPLE, FACTS], {"run": "b"})
+    outcome = publish(site.store, [PEOPLE, FACTS], {"run": "b"})
     assert outcome == Outcome("000001", False, [])
     assert (site.database.stat().st_ino, site.database.stat().st_mtime) == (before.st_ino, before.st_mtime)
 
@@ -84,7 +80,7 @@ def test_empty_table_keeps_its_columns(site: Site) -> None:
 
 
 def test_hundreds_of_interleaved_partitions_get_one_file_each(site: Site, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("weir.publish.parquet.ROWS_PER_PASS", 800_000)
+    monkeypatch.setattr("weir.publish.files.parquet.ROWS_PER_PASS", 800_000)
     site.sql("set partitioned_write_flush_threshold = 1000")  # Makes DuckDB split some partitions.
     site.sql("insert into facts select i, date '2020-01-01' + (i % 200)::int, 1 from range(900_000) t(i)")
     site.publish()
@@ -163,7 +159,7 @@ def test_stamps_do_not_hide_a_rollback_a_new_type_or_a_lost_date(site: Site) -> 
     site.publish(stamped("a", "a"))
     site.sql("update facts set amount = 0")
     site.publish(stamped("b", "b"))
-    rollback(site.published)
+    site.rollback()
     for change in ("select 1", "alter table facts alter id type bigint", "delete from facts where id = 1"):
         site.sql(change)
         assert site.publish(stamped("b", "b")).is_new

@@ -5,9 +5,7 @@ import json
 
 import duckdb
 
-from weir.publish import (
-    content_hash,
-)
+from weir.publish import content_hash
 
 
 def hash_of(query: str) -> str:

@@ -99,11 +99,12 @@ CHANGE = "update facts set amount = amount + 1; update people set name = 'Grace'
 def publish_in_child(site: Site, prelude: str, change: str = CHANGE) -> "subprocess.CompletedProcess[str]":
     script = f"""if True:
         import itertools, os, pathlib, resource, sys, duckdb
-        from weir.publish import Mart
-        from weir.publish import publish
+        from weir.publish.files.store import FileStore
+        from weir.publish.mart import Mart
+        from weir.publish.publisher import publish
         connection = duckdb.connect().execute({SETUP + change!r})
         {prelude}
-        publish(connection, pathlib.Path({str(site.published)!r}), {[FACTS, PEOPLE]!r}, {{}}, keep=1)
+        publish(FileStore(pathlib.Path({str(site.published)!r}), connection), {[FACTS, PEOPLE]!r}, {{}}, keep=1)
     """
     return subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True, timeout=60)
 

@@ -9,23 +9,17 @@ from click.testing import CliRunner
 from publishing import FACTS, Site
 from weir.cli import main
 from weir.errors import WeirError
-from weir.publish import (
-    Outcome,
-    pin,
-    pins,
-    rollback,
-    unpin,
-)
-from weir.publish.disk import exclusively
+from weir.publish.publisher import Outcome
+from weir.publish.releases import exclusively, pin, pins, unpin
 
 
 def test_rollback_needs_no_warehouse_and_lasts_until_the_next_publish(site: Site) -> None:
     site.publish()
     site.publish_a_change()
-    assert rollback(site.published) == Outcome("000001", False, ["facts"])
+    assert site.rollback() == Outcome("000001", False, ["facts"])
     site.assert_shows(replace(FACTS, relation="(select * replace (if(id = 1, 1.5, amount) as amount) from facts)"))
     with pytest.raises(WeirError, match="No release before 000001"):
-        rollback(site.published)
+        site.rollback()
     assert site.publish() == Outcome("000003", True, ["facts"])
     site.assert_shows()
 
@@ -35,10 +29,10 @@ def test_rollback_refuses_a_damaged_release_but_not_a_copied_one(site: Site) -> 
     site.publish_a_change()
     for file in site.published.glob("releases/**/*.parquet"):
         file.touch()
-    assert rollback(site.published, "1").release == "000001"
+    assert site.rollback("1").release == "000001"
     (site.published / "releases/000002/people/data.parquet").unlink()
     with pytest.raises(WeirError, match="release 000002 is not whole"):
-        rollback(site.published, "2")
+        site.rollback("2")
 
 
 def test_pruning_spares_the_newest_and_the_pinned(site: Site) -> None:
@@ -59,7 +53,7 @@ def test_pruning_spares_the_newest_and_the_pinned(site: Site) -> None:
 def test_pruning_spares_the_current_release(site: Site) -> None:
     site.publish()
     site.publish_a_change()
-    rollback(site.published)
+    site.rollback()
     site.sql("update facts set amount = 1.5 where id = 1")
     assert site.publish(keep=1) == Outcome("000001", False, [])
     assert site.ids() == [1, 2]
@@ -68,7 +62,7 @@ def test_pruning_spares_the_current_release(site: Site) -> None:
 def test_one_writer_at_a_time(site: Site) -> None:
     site.publish()
     with exclusively(site.published):
-        for action in (site.publish, lambda: rollback(site.published, "1")):
+        for action in (site.publish, lambda: site.rollback("1")):
             with pytest.raises(WeirError, match="Another publish or rollback"):
                 action()
 

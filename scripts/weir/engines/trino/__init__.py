@@ -1,7 +1,7 @@
 """The steps around dbt when the models run on Trino. See docs/trino.md.
 
 Files land in a small local warehouse exactly as they do for DuckDB. `shipping` moves the rows on to Parquet that Trino
-reads, `mirror` brings the audit back, and `releases` publishes inside Trino. `run` puts them around `dbt build`.
+reads, `mirror` brings the audit back, and `store` publishes inside Trino. `weir run` puts them around `dbt build`.
 """
 
 import logging

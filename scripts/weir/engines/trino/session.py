@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from dbt.adapters.contracts.connection import Connection
 from dbt.adapters.trino.connections import TrinoConnectionManager, TrinoCredentialsFactory
@@ -13,13 +13,10 @@ from dbt_common.context import set_invocation_context
 from trino.exceptions import Error, HttpError, TrinoQueryError
 
 from weir.dbt.project import Target
-from weir.engines.base import QueryError
 from weir.errors import WeirError
-from weir.publish import Column
+from weir.publish.manifest import Column
+from weir.publish.store import Item, QueryError, Result
 from weir.text.names import literal
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from weir.build.marts import QUALITY
 from weir.dbt.scratch import DUCKDB_CONFIG, scratch
 from weir.errors import WeirError
 from weir.inspect.dataset.replay import replay
-from weir.publish import Manifest, Table, content_hash
+from weir.publish import content_hash
+from weir.publish.manifest import Manifest, Table
 from weir.state import runs, warehouse
 from weir.state.files import checksum
 from weir.state.home import Home

@@ -4,9 +4,10 @@ from numbers import Number
 
 import duckdb
 
-from weir.engines.base import Engine, QueryError
+from weir.engines.base import Engine
 from weir.privacy.lineage import Model, Personal
 from weir.privacy.masking import Row, masked
+from weir.publish.store import QueryError
 from weir.text.names import identifier
 
 SHOWN_ROWS = 12

@@ -8,11 +8,12 @@ import duckdb
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from weir.build import summary
-from weir.engines.base import Engine, QueryError, engine_of
+from weir.engines.base import Engine, store_of
 from weir.errors import WeirError
 from weir.inspect.report import deliveries, models, monitoring
 from weir.privacy.lineage import Lineage, Personal
-from weir.publish import current_release
+from weir.publish.releases import current_release
+from weir.publish.store import QueryError
 from weir.state import runs, warehouse
 from weir.state.home import Home
 from weir.state.idle import is_idle
@@ -74,7 +75,7 @@ def _gather(home: Home, run_number: int, sections: dict[str, Any], caveats: list
         if warehouse.value(connection, "select max(run_number) from audit.runs") != run_number:
             caveats.append("A later build was interrupted, so the figures below may be half updated. Run: dbt build")
         personal = Personal(Lineage(connection))
-        engine = engine_of(home, connection)
+        engine = Engine(connection, store_of(home, connection))
         of_rows = {name: (table, partial(gather, engine)) for name, (table, gather) in ROW_SECTIONS.items()}
         for name, (table, gather) in (SECTIONS | of_rows).items():
             if table in personal.lineage.columns:

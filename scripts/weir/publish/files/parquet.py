@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
 from weir.publish.manifest import DATA, NULL_DATE, WHOLE, Table
-from weir.publish.survey import in_parts, part_key
+from weir.publish.mart import in_parts, part_key
 from weir.text.names import identifier, literal
 
 ROWS_PER_PASS = 1_000_000

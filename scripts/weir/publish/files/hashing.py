@@ -10,7 +10,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from weir.publish.manifest import WHOLE, Column, Part
 from weir.text.names import identifier, literal
@@ -21,21 +21,17 @@ _PLAIN = ("INTEGER", "BIGINT", "SMALLINT", "TINYINT", "DOUBLE", "FLOAT", "BOOLEA
 
 def content_hash(connection: DuckDBPyConnection, relation: str, columns: list[str] | None = None) -> str:
     """Hash a table, a view or a bracketed query as a manifest does: all its columns, or those named."""
-    schema = describe(connection, relation, columns)
-    with in_utc(connection):
-        return combine(schema, hash_parts(connection, relation, schema).values()).hash
-
-
-def describe(connection: DuckDBPyConnection, relation: str, columns: list[str] | None) -> list[Column]:
     selection = "*" if columns is None else ", ".join(map(identifier, columns))
-    query = connection.sql(f"select {selection} from {relation}")
+    schema = describe(connection.sql(f"select {selection} from {relation}"))
+    with in_utc(connection):
+        return combine(schema, hash_parts(connection, relation, schema, literal(WHOLE)).values())
+
+
+def describe(query: DuckDBPyRelation) -> list[Column]:
     return [Column(name, str(type_)) for name, type_ in zip(query.columns, query.types, strict=True)]
 
 
-def hash_parts(
-    connection: DuckDBPyConnection, relation: str, columns: list[Column], key: str = literal(WHOLE)
-) -> dict[str, Part]:
-    """Count and hash the rows for each value of the SQL expression `key`, in one scan."""
+def hash_parts(connection: DuckDBPyConnection, relation: str, columns: list[Column], key: str) -> dict[str, Part]:
     text = ", ',', ".join(map(_canonical, columns))
     sums = connection.execute(f"""
         select key, count(*), sum((digest >> 64)::ubigint), sum((digest & {2**64 - 1}::uhugeint)::ubigint)
@@ -46,11 +42,9 @@ def hash_parts(
     return {key: Part(rows, _hex(base + (high << 64) + low)) for key, rows, high, low in sums}
 
 
-def combine(columns: list[Column], parts: Collection[Part]) -> Part:
-    """The count and hash of all the parts' rows together."""
+def combine(columns: list[Column], parts: Collection[Part]) -> str:
     base = _schema_digest(columns)
-    total = base + sum(int(part.hash, 16) - base for part in parts)
-    return Part(sum(part.rows for part in parts), _hex(total))
+    return _hex(base + sum(int(part.hash, 16) - base for part in parts))
 
 
 @contextmanager

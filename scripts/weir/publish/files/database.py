@@ -6,9 +6,9 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from weir.publish.files.parquet import scan
 from weir.publish.manifest import Manifest, Table
-from weir.publish.parquet import scan
-from weir.publish.survey import in_parts
+from weir.publish.mart import in_parts
 from weir.text.names import identifier, literal
 
 DATABASE = "marts.duckdb"
@@ -22,7 +22,7 @@ def seal(file: Path, release: Manifest) -> str:
     return f"{release.id} {release.published_at} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
 
 
-def prepare(file: Path, release: Manifest, live: Path, current: Manifest | None, sealed: str) -> None:
+def write_database(file: Path, release: Manifest, live: Path, current: Manifest | None, sealed: str) -> None:
     """Write a release to `file`, starting from a copy of the `live` database if its seal is unbroken."""
     old: dict[str, Table] = {}
     if current and seal(live, current) == sealed and _loses_no_column(current, release):

@@ -1,0 +1,86 @@
+"""Publish and roll back, on any store. Everything is written first; what readers see changes in one step."""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from weir.errors import WeirError
+from weir.publish.cache import read_cache, write_cache
+from weir.publish.manifest import Manifest, Table, write_manifest
+from weir.publish.mart import Mart
+from weir.publish.purge import MARKS, Marks, purge
+from weir.publish.releases import (
+    STAGING,
+    current_release,
+    find_release,
+    next_id,
+    previous_id,
+    prune,
+    record,
+    release_ids,
+)
+from weir.publish.store import Store
+from weir.publish.survey import stamped, survey
+
+KEEP = 10
+
+
+@dataclass(frozen=True)
+class Outcome:
+    release: str
+    is_new: bool
+    changed: list[str]
+    """The tables that were added, altered or removed."""
+    removed: list[str] = field(default_factory=list)
+    """The earlier releases that were deleted for holding a column that is now personal."""
+    exposed: dict[str, list[str]] = field(default_factory=dict)
+    """The pins that keep such a release, with those columns."""
+
+
+def publish(
+    store: Store, marts: list[Mart], provenance: dict[str, object], keep: int = KEEP, marks: Marks | None = None
+) -> Outcome:
+    """Show readers these marts: as a new release if any differs, else by repairing the current one."""
+    published = store.published
+    with store.locked("publish to"):
+        release, cache = current_release(published), read_cache(published)
+        old = release.tables if release else {}
+        tables = store.each(lambda m: survey(store, m, old.get(m.name), cache.stamps.get(m.name, {})), marts)
+        new = {table.name: table for table in tables}
+        write_cache(published, replace(cache, stamps={mart.name: stamped(mart, new[mart.name]) for mart in marts}))
+        changed = _changed(old, new)
+        is_new = release is None or bool(changed)
+
+        if release is None or changed:
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            provenance = provenance | ({MARKS: marks} if marks else {})
+            plan = Manifest(published / STAGING / "release", next_id(published), now, provenance, new)
+            release = store.write(marts, plan, release)
+            write_manifest(release)
+        else:
+            store.repair(marts, release)
+        store.prepare(release)
+        store.show(record(published, release) if is_new else release)
+
+        before = release_ids(published)
+        prune(published, keep)
+        removed, exposed = purge(published, marts, marks or {})
+        store.sweep(has_lost_one=before != release_ids(published))
+        return Outcome(release.id, is_new, changed, removed, exposed)
+
+
+def rollback(store: Store, id: str | None = None) -> Outcome:
+    """Show readers another release: by default, the one before the current."""
+    published = store.published
+    if not release_ids(published):
+        raise WeirError(store.no_release)
+    with store.locked("roll back"):
+        release, current = find_release(published, id or previous_id(published)), current_release(published)
+        if damage := store.damage(release):
+            raise WeirError(f"{damage}, so release {release.id} is not whole. Choose another: weir releases")
+        store.prepare(release)
+        store.show(release)
+        return Outcome(release.id, False, _changed(current.tables if current else {}, release.tables))
+
+
+def _changed(old: dict[str, Table], new: dict[str, Table]) -> list[str]:
+    return sorted(name for name in old | new if old.get(name) != new.get(name))
