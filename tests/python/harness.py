@@ -13,6 +13,8 @@ import duckdb
 import pytest
 import yaml
 
+from weir.scaffold.link import link_package
+
 REPOSITORY = Path(__file__).parents[2]
 NARROW_TESTS = "{% macro default__get_where_subquery(r) %}{{ return(weir.rows_to_test(r)) }}{% endmacro %}"
 
@@ -75,8 +77,7 @@ class Project:
         project.write("dbt_project.yml", {"name": "trial", "profile": "trial"})
         project.write("profiles.yml", {"trial": {"target": "dev", "outputs": {"dev": profile}}})
         project.home.mkdir()
-        (project.root / "dbt_packages").mkdir()
-        (project.root / "dbt_packages/weir").symlink_to(REPOSITORY / "scripts/weir/dbt_package")
+        link_package(project.root)
         return project
 
     @classmethod

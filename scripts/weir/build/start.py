@@ -7,11 +7,11 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.build import code
 from weir.contracts import Contract, load_contracts
 from weir.dbt.invocation import Invocation
+from weir.dbt.package import check_link
 from weir.errors import WeirError
 from weir.ingest.landing import raw
 from weir.ingest.landing.deliveries import land
 from weir.ingest.landing.inbox import Survey
-from weir.scaffold.link import check_link
 from weir.state import idle, warehouse
 from weir.state.home import Home
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from jinja2 import Environment
 
-from weir.scaffold.link import PACKAGE
+from weir.dbt.package import MACROS
 
 DEFINITION = re.compile(r"(\{%-?\s*macro\s+(\w+).*?\{%-?\s*endmacro\s*-?%\})", re.DOTALL)
 
@@ -21,7 +21,7 @@ class Macros:
     """What `weir` is in a model: each attribute is a macro, compiled on first use."""
 
     def __init__(self) -> None:
-        texts = (file.read_text(encoding="utf-8") for file in (PACKAGE / "macros").rglob("*.sql"))
+        texts = (file.read_text(encoding="utf-8") for file in MACROS.rglob("*.sql"))
         self._sources = {name: source for text in texts for source, name in DEFINITION.findall(text)}
         self._jinja = Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
         adapter = SimpleNamespace(dispatch=self._dispatch)

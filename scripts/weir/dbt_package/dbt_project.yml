@@ -1,6 +1,5 @@
-# What other projects install: the macros, without the retail warehouse.
+# weir's macros as a dbt package. `weir link` writes this file into a project's .weir/: commit it there unedited.
 name: weir
-# Follows pyproject.toml. A change to this file also makes dbt parse every macro afresh.
-version: 0.1.0
+# Follows weir's own version. A change to this file also makes dbt parse every macro afresh.
+version: 0.2.0
 require-dbt-version: [">=1.11.0", "<1.12.0"]
-macro-paths: [macros]

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from weir.contracts.propose.proposal import Proposal
+from weir.dbt.layout import folders, used_names
 from weir.errors import WeirError
-from weir.scaffold.layout import folders, used_names
 from weir.scaffold.writing import render
 
 

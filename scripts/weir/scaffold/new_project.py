@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
+from weir.dbt.package import RETAIL
 from weir.errors import WeirError
 from weir.scaffold.link import link_package
 from weir.scaffold.writing import render, write_new
 from weir.state.files import walk
 
-RETAIL = Path(__file__).with_name("retail")
+RETAIL_FOLDERS = ("models", "seeds", "snapshots", "tests/retail")
 HOME = "data"
 TAKEN = re.compile("weir|dbt|dbt_duckdb|dbt_trino|yes|no|on|off|true|false|null")
 
@@ -19,7 +20,8 @@ def create_project(folder: Path, retail: bool) -> None:
     name, hooks = _project_name(folder), render("project/hooks.yml").strip()
     files: dict[Path, str | Path] = {}
     if retail:
-        files |= {folder / file.relative_to(RETAIL): file for file in map(Path, walk(RETAIL))}
+        copies = (Path(file) for part in RETAIL_FOLDERS for file in walk(RETAIL / part))
+        files |= {folder / file.relative_to(RETAIL): file for file in copies}
         settings = re.sub(r"(?m)^name: weir$", f"name: {name}", _retail_text("dbt_project.yml"))
         settings = re.sub(r"(?m)^  weir:$", f"  {name}:", settings)
         settings = re.sub(r"(?m)^on-run-start:.*\non-run-end:.*$", hooks, settings)
@@ -37,12 +39,12 @@ def create_project(folder: Path, retail: bool) -> None:
         raise WeirError(f"{inbox} is not empty, and the sample must not mix with it. Choose another folder.")
 
     write_new(files)
-    link_package(folder)
     inbox.mkdir(parents=True, exist_ok=True)
     if retail:
         from weir.scaffold.sample.generate import Options, generate
 
         generate(folder / HOME, Options())
+    link_package(folder)
 
 
 def _project_name(folder: Path) -> str:

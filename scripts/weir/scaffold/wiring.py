@@ -3,9 +3,9 @@
 import textwrap
 from pathlib import Path
 
+from weir.dbt.layout import project_settings
 from weir.dbt.project import find_target
 from weir.errors import WeirError
-from weir.scaffold.layout import project_settings
 from weir.scaffold.writing import render
 
 FLAG = "skip_nodes_if_on_run_start_fails"

@@ -34,7 +34,7 @@ def lines(file):
 def test_three_headers_load_under_one_contract_and_a_correction_supersedes(tmp_path):
     data = shared_data("covid_daily")
     project = Project(tmp_path / "covid")
-    made = shutil.ignore_patterns("data", "dbt_packages", "target", "logs")
+    made = shutil.ignore_patterns("data", ".weir", "dbt_packages", "target", "logs")
     shutil.copytree(REPOSITORY / "examples/covid", project.root, ignore=made)
     inbox = shutil.copytree(data / "daily", project.home / "inbox/daily_reports", copy_function=shutil.copyfile)
     totals = "select count(*), sum(confirmed) from daily_reports"

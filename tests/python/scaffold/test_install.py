@@ -7,7 +7,9 @@ import site
 import subprocess
 import sys
 import tarfile
+import tomllib
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -64,7 +66,7 @@ def test_the_wheel_in_a_project_with_its_own_fct_sales(tmp_path, environment, ru
     shop.write("models/fct_sales.yml", {"models": [{"name": "fct_sales", "columns": [{"name": "revenue"}]}]})
     run(shop.root, "dbt", "build")
 
-    assert (shop.root / "dbt_packages/weir").resolve().is_relative_to(environment.resolve())
+    assert (shop.root / "dbt_packages/weir/macros").resolve().is_relative_to(environment.resolve())
     assert shop.published("show tables") == [("fct_sales",), ("orders",), *QUALITY]
     assert shop.published("select revenue from fct_sales") == [(19.75,)]
     assert shop.rows("select count(*) from staging.stg_orders, marts.fct_sales") == [(2,)]
@@ -84,6 +86,39 @@ def test_the_wheel_makes_a_retail_project_that_builds(tmp_path, run):
     lines = "select sum(rows_accepted) from audit.deliveries where feed in ('transactions', 'web_orders')"
     assert chain.published("select count(*) from fct_sales") == chain.rows(lines) != [(0,)]
     assert chain.published("select count(*) from orders") == [(2,)]
+
+
+def test_a_project_that_links_straight_to_the_wheel_needs_no_weir_link(tmp_path, environment, run):
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    run(tmp_path, "weir", "init", "shop")
+    shop = Project(tmp_path / "shop")
+    shutil.rmtree(shop.root / ".weir")
+    (shop.root / "packages.yml").unlink()
+    (link := shop.root / "dbt_packages/weir").unlink()
+    link.symlink_to(package := next(environment.glob("lib/*/site-packages/weir/dbt_package")))
+
+    run(shop.root, "weir", "add", "orders", "../orders.csv")
+    run(shop.root, "dbt", "build")
+    assert shop.published("select count(*) from orders") == [(2,)]
+
+    run(shop.root, "weir", "link")
+    run(shop.root, "dbt", "deps")
+    run(shop.root, "dbt", "build")
+    assert link.resolve() == shop.root / ".weir"
+    assert names(package) == {Path("dbt_project.yml"), *("macros" / name for name in names(REPOSITORY / "macros"))}
+
+
+def test_an_editable_install_holds_no_copy(tmp_path):
+    build = f"import hatchling.build; hatchling.build.build_editable({str(tmp_path)!r})"
+    subprocess.run([sys.executable, "-c", build], cwd=REPOSITORY, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        (only,) = (name for name in wheel.namelist() if ".dist-info/" not in name)
+        assert wheel.read(only).decode() == str(REPOSITORY / "scripts")
+
+
+def test_the_dbt_package_has_weirs_version():
+    version = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
+    assert yaml.safe_load((REPOSITORY / "scripts/weir/dbt_package/dbt_project.yml").read_text())["version"] == version
 
 
 def names(folder):
@@ -134,15 +169,9 @@ def test_weir_joins_an_existing_project_as_documented(tmp_path):
     assert project.published("show tables") == [("orders",), *QUALITY]
     assert project.rows("select one from main_finance.fct_sales", "mine.duckdb") == [(1,)]
 
-    for command in ("deps", "clean"):
-        project.dbt(command)
-        assert "Run: weir link" in project.build(expect=2).output
-        project.weir("link")
-
-    older = shutil.copytree(project.root / "dbt_packages/weir", tmp_path / "older")
-    (older / "macros/retired.sql").write_text("{% macro retired() %}{% endmacro %}")
-    (project.root / "dbt_packages/weir").unlink()
-    (project.root / "dbt_packages/weir").symlink_to(older)
-    assert "another version of weir" in project.build(expect=1).output
-    project.weir("link")
+    project.dbt("deps")
+    project.build()
+    project.dbt("clean")
+    assert "dbt deps" in project.build(expect=2).output
+    project.dbt("deps")
     project.build()

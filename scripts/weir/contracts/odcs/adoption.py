@@ -5,8 +5,8 @@ from pathlib import Path
 
 from weir.contracts.odcs import dbt_yaml, documents, vetting
 from weir.contracts.odcs.terms import Rule, Terms
+from weir.dbt.layout import used_names
 from weir.errors import WeirError
-from weir.scaffold.layout import used_names
 from weir.scaffold.new_feed import check_name, feed_paths
 from weir.scaffold.writing import render, write_new
 

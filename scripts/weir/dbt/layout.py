@@ -19,7 +19,7 @@ DEFAULTS = {
 
 
 def project_settings(project: Path) -> dict[str, Any]:
-    return _load(project / "dbt_project.yml")
+    return read_yaml(project / "dbt_project.yml")
 
 
 def folders(project: Path, setting: str) -> list[Path]:
@@ -37,13 +37,13 @@ def _names(file: Path) -> Iterator[str]:
     if file.suffix in (".sql", ".csv", ".py"):
         yield file.stem
     elif file.suffix in (".yml", ".yaml"):
-        content = _load(file)
+        content = read_yaml(file)
         yield from (str(node.get("name")) for kind in ("models", "snapshots") for node in content.get(kind) or [])
         for source in content.get("sources") or []:
             yield from (f"{source.get('name')}.{table.get('name')}" for table in source.get("tables") or [])
 
 
-def _load(file: Path) -> dict[str, Any]:
+def read_yaml(file: Path) -> dict[str, Any]:
     try:
         content = yaml.safe_load(file.read_bytes())
     except yaml.YAMLError as error:
