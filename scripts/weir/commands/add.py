@@ -33,14 +33,14 @@ def command(feed: str, path: Path, **options: Any) -> None:
     from weir.contracts.propose.sources import find_files
     from weir.contracts.propose.summary import summary
     from weir.dbt.project import find_home, find_project
-    from weir.scaffold.new_feed import check_name, feed_files, feed_paths
+    from weir.scaffold.new_feed import check_name, contract_path, model_files
     from weir.scaffold.wiring import check_wiring
-    from weir.scaffold.writing import write_new
+    from weir.scaffold.writing import render, write_new
 
     project = find_project()
     check_wiring(project)
     check_name(project, feed)
-    inbox, contract = find_home().inbox / feed, feed_paths(project, feed)["contract.yml"]
+    inbox, contract = find_home().inbox / feed, contract_path(project, feed)
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}
     if given.get("separator") == "\\t":
         given["separator"] = "\t"
@@ -54,7 +54,8 @@ def command(feed: str, path: Path, **options: Any) -> None:
         kept = contract.with_suffix(".desc")
         copies[kept] = Path(options["descriptor"])
         proposal.settings["descriptor"] = kept.relative_to(project).as_posix()
-    write_new({**copies, **feed_files(project, feed, proposal)})
+    models = model_files(project, feed, proposal.monitoring.every)
+    write_new({**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal), **models})
 
     click.echo(summary(proposal, skipped))
     click.echo(f"\nThe files are in {os.path.relpath(inbox)}. Read {os.path.relpath(contract)}, then run: dbt build")

@@ -1,27 +1,29 @@
-"""The files that make a feed: its contract, five one-line models, a published table and a test."""
+"""The files that make a feed: its contract, five one-line models and a published table."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from weir.contracts.propose.proposal import Proposal
 from weir.dbt.layout import folders, used_names
 from weir.errors import WeirError
 from weir.scaffold.writing import render
 
 
-def feed_paths(project: Path, feed: str) -> dict[str, Path]:
-    """Each template in templates/feed, and the file that it becomes."""
-    models, tests = folders(project, "model-paths")[0], folders(project, "test-paths")[0]
-    staging = models / "staging" / feed
+def contract_path(project: Path, feed: str) -> Path:
+    return folders(project, "model-paths")[0] / "staging" / feed / f"{feed}.yml"
+
+
+def model_files(project: Path, feed: str, every: str = "day", waits_for: Iterable[str] = ()) -> dict[Path, str]:
+    """`waits_for` names the models that the feed's rules refer to."""
+    staging = contract_path(project, feed).parent
+    waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in waits_for)
     return {
-        "contract.yml": staging / f"{feed}.yml",
-        "screened.sql": staging / f"screened_{feed}.sql",
-        "deliveries.sql": staging / f"deliveries_{feed}.sql",
-        "stg.sql": staging / f"stg_{feed}.sql",
-        "profile.sql": staging / f"profile_{feed}.sql",
-        "monitor.sql": staging / f"monitor_{feed}.sql",
-        "published.sql": models / "published" / f"{feed}.sql",
-        "accounted_for.sql": tests / f"every_{feed}_row_is_accounted_for.sql",
+        staging / f"screened_{feed}.sql": waits + f"{{{{ weir.screen('{feed}') }}}}\n",
+        staging / f"deliveries_{feed}.sql": f"{{{{ weir.judge('{feed}') }}}}\n",
+        staging / f"stg_{feed}.sql": f"{{{{ weir.stage('{feed}') }}}}\n",
+        staging / f"profile_{feed}.sql": f"{{{{ weir.profile('{feed}', every='{every}') }}}}\n",
+        staging / f"monitor_{feed}.sql": f"{{{{ weir.monitor('{feed}') }}}}\n",
+        staging.parents[1] / "published" / f"{feed}.sql": render("feed/published.sql", feed=feed),
     }
 
 
@@ -32,15 +34,9 @@ def check_name(project: Path, feed: str) -> None:
             "such as web_orders. The feed's name comes before the path: weir add FEED PATH"
         )
     used = used_names(project)
-    for name in (f"raw.{feed}", *(path.stem for path in feed_paths(project, feed).values())):
+    for name in (f"raw.{feed}", feed, *(path.stem for path in model_files(project, feed))):
         if name in used:
             raise WeirError(
                 f"{used[name].relative_to(project)} already defines {name}, so nothing was written. "
                 "Give a new feed another name. More files for an existing feed go straight into its inbox folder."
             )
-
-
-def feed_files(project: Path, feed: str, proposal: Proposal) -> dict[Path, str]:
-    paths = feed_paths(project, feed)
-    values = {"feed": feed, "proposal": proposal, "every": proposal.monitoring.every}
-    return {path: render(f"feed/{template}", **values) for template, path in paths.items()}

@@ -125,8 +125,8 @@ def test_nothing_is_quarantined_or_held(shop):
     assert shop.rows("select * from audit.quarantine") == []
     others = "select path, status from audit.deliveries where status <> 'accepted'"
     assert shop.rows(others) == [("drift/extra.csv", "duplicate")]
-    checks = "select count(*) from audit.checks where check_name like 'every%accounted_for' and status = 'pass'"
-    assert shop.rows(checks) == [(len(shop.said) + 2,)]
+    whole = "select count(distinct feed) from audit.deliveries where rows_received = rows_accepted + rows_replaced"
+    assert shop.rows(whole) == [(len(shop.said) + 2,)]
 
 
 def test_any_header_becomes_a_plain_name_and_keeps_its_values(shop):
@@ -223,7 +223,7 @@ def test_it_asks_or_refuses_and_writes_nothing(tmp_path, feed, files, options, a
 
 def test_a_failure_while_writing_leaves_nothing_behind(tmp_path):
     project = new_project(tmp_path)
-    project.write("tests", "A file where a folder is needed.")
+    project.write("models/published", "A file where a folder is needed.")
     before = sorted(project.root.rglob("*"))
     add(project, "f", {"a.csv": "x\n1\n"}, expect=1)
     assert sorted(project.root.rglob("*")) == before

@@ -7,8 +7,8 @@ from weir.contracts.odcs import dbt_yaml, documents, vetting
 from weir.contracts.odcs.terms import Rule, Terms
 from weir.dbt.layout import used_names
 from weir.errors import WeirError
-from weir.scaffold.new_feed import check_name, feed_paths
-from weir.scaffold.writing import render, write_new
+from weir.scaffold.new_feed import check_name, contract_path, model_files
+from weir.scaffold.writing import write_new
 
 
 @dataclass
@@ -37,12 +37,9 @@ def adopt(project: Path, sources: list[Path], is_trusted: bool) -> Adoption:
         terms.rules = _carried(terms, models, is_trusted, adoption)
         if descriptor := terms.settings.get("descriptor"):
             adoption.lost.append(f"{feed}: the descriptor file. Put it at {descriptor}.")
-        paths = feed_paths(project, feed)
-        adoption.contracts.append(contract := paths.pop("contract.yml"))
+        adoption.contracts.append(contract := contract_path(project, feed))
         every = (terms.settings.get("schedule") or {}).get("every", "day")
-        files |= {path: render(f"feed/{template}", feed=feed, every=every) for template, path in paths.items()}
-        waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in dbt_yaml.referenced_models(terms))
-        files[paths["screened.sql"]] = waits + files[paths["screened.sql"]]
+        files |= model_files(project, feed, every, dbt_yaml.referenced_models(terms))
         files[contract] = dbt_yaml.write(terms)
     write_new(files)
     return adoption
