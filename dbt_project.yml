@@ -5,6 +5,8 @@ require-dbt-version: [">=1.11.0", "<1.12.0"]
 flags:
   send_anonymous_usage_stats: false
   skip_nodes_if_on_run_start_fails: true
+  # A model that is built in parts does enforce its constraints, though dbt cannot know it.
+  warn_error_options: {silence: [UnsupportedConstraintMaterialization]}
 
 # The first hook lands the inbox. The second writes the audit and, if all is well, publishes.
 on-run-start: "{{ weir.start_build() }}"

@@ -6,6 +6,7 @@
     {% endfor %}
 
     {% do run_query('create or replace table audit.deliveries as ' ~ weir.audit_deliveries(contracts)) %}
+    {% do run_query('create or replace view audit.unaccounted as ' ~ weir.unaccounted('audit.deliveries')) %}
     {% do run_query('create or replace table audit.rules as ' ~ weir.audit_rules(contracts)) %}
     {% do run_query('create or replace table audit.schedule as ' ~ weir.audit_schedule(weir.contracts())) %}
     {% do run_query('create or replace table audit.watermarks as ' ~ weir.audit_watermarks(contracts)) %}
@@ -16,7 +17,7 @@
 
 
 {% macro is_built(contract) %}
-    {{ return(load_relation(contract.screened) and load_relation(contract.deliveries) and load_relation(contract.staging)) }}
+    {{ return(load_relation(contract.screened) and load_relation(contract.deliveries) and load_relation(contract.staging).is_view) }}
 {% endmacro %}
 
 
@@ -31,15 +32,12 @@
 with judged as (
     {{ weir.no_rows({
         'delivery_id': 'integer', 'status': 'varchar', 'reason': 'varchar', 'warnings': 'varchar',
-        'rows_quarantined': 'bigint', 'rows_accepted': 'bigint',
+        'rows_accepted': 'bigint', 'rows_quarantined': 'bigint', 'rows_replaced': 'bigint', 'rows_held': 'bigint',
     }) }}
     {%- for contract in contracts %}
     union all
-    select delivery_id, status, reason, warnings, rows_quarantined, coalesce(staged.row_count, 0)
-    from {{ contract.deliveries }} as deliveries
-    left join (
-        select _delivery_id, count(*) as row_count from {{ contract.staging }} group by _delivery_id
-    ) as staged on deliveries.delivery_id = staged._delivery_id
+    select delivery_id, status, reason, warnings, rows_accepted, rows_quarantined, rows_replaced, rows_held
+    from ({{ weir.counted_deliveries(contract) | indent }}) as counted
     {%- endfor %}
 )
 
@@ -55,11 +53,9 @@ select
     coalesce(judged.reason, log.refusal) as reason,
     judged.warnings,
     log.records as rows_received,
-    coalesce(judged.rows_accepted, 0) as rows_accepted,
-    case when judged.status in ('accepted', 'held') then judged.rows_quarantined else 0 end as rows_quarantined,
-    case when judged.status = 'accepted' then log.records - judged.rows_quarantined - judged.rows_accepted else 0 end
-        as rows_replaced,
-    case when judged.status = 'held' then log.records - judged.rows_quarantined else 0 end as rows_held,
+    {%- for fate in ['accepted', 'quarantined', 'replaced', 'held'] %}
+    coalesce(judged.rows_{{ fate }}, 0) as rows_{{ fate }},
+    {%- endfor %}
     log.landed_in,
     log.landed_at
 from raw._deliveries as log

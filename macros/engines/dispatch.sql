@@ -41,3 +41,11 @@
 
 {#- SQL that calls one of those functions; the further arguments are SQL. -#}
 {% macro value_function(name) %}{{ weir.function_schema() }}.{{ name }}({{ varargs | join(', ') }}){% endmacro %}
+
+{% macro stop_with(problem) %}{{ return(adapter.dispatch('stop_with', 'weir')(problem)) }}{% endmacro %}
+
+{#- An aggregate that changes with any value of these columns, or their types, and not with the order of the rows. -#}
+{% macro rows_hash(columns) %}{{ return(adapter.dispatch('rows_hash', 'weir')(columns)) }}{% endmacro %}
+
+{#- May leave out those of `rows` whose key comes only once. -#}
+{% macro may_repeat(key, rows) %}{{ return(adapter.dispatch('may_repeat', 'weir')(key, rows)) }}{% endmacro %}

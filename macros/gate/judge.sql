@@ -1,7 +1,7 @@
 {#- Step 2 of 3: one row for each delivery of a feed, with its status and the reason for it. -#}
 {% macro judge(feed) %}
     {{ config(materialized='table', meta={'weir_feed': feed, 'weir_role': 'deliveries'}) }}
-    {% do ref('screened_' ~ feed) %}
+    {% do [ref('screened_' ~ feed), source('raw', feed)] %}
     {{ weir.judging_query(weir.contract(feed)) if execute }}
 {% endmacro %}
 
@@ -20,6 +20,7 @@ measured as (
         {{ rule.measure }} as {{ weir.identifier(rule.id) }},
         {%- endfor %}
         count(_errors) as rows_quarantined,
+        max(_built_in) as screened_in,
         min(case when _errors is null then _event_date end) as first_event_date,
         max(case when _errors is null then _event_date end) as last_event_date
     from {{ contract.screened }}
@@ -38,6 +39,7 @@ checked as (
     select
         deliveries.*,
         coalesce(measured.rows_quarantined, 0) as rows_quarantined,
+        measured.screened_in,
         measured.first_event_date,
         measured.last_event_date,
         {{ weir.joined(['headers.finding', 'controls.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
@@ -94,9 +96,8 @@ select
     judged.rows_quarantined,
     judged.first_event_date,
     judged.last_event_date,
-    screenings.built_in as screened_in
+    judged.screened_in
 from judged
-left join {{ weir.parts_table(contract.screened) }} as screenings on judged.delivery_id = screenings.part
 {% endmacro %}
 
 

@@ -7,23 +7,11 @@ where deliveries.status = 'accepted' and screened._errors is null
 {% endmacro %}
 
 
-{#- The order in which rows with one key win. -#}
-{% macro latest_first(contract) -%}
-    {%- if contract.settings.latest_by -%}
-        {{ weir.identifier(contract.settings.latest_by) }} desc nulls last,{{ ' ' }}
-    {%- endif -%}
-    _precedence desc, _record_number desc
+{% macro key_columns(contract) -%}
+    {% for name in contract.key %}{{ weir.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}
 {%- endmacro %}
 
 
-{% macro key_columns(contract, table='') -%}
-    {%- for name in contract.key -%}
-        {{ table ~ '.' if table }}{{ weir.identifier(name) }}{{ ', ' if not loop.last }}
-    {%- endfor -%}
-{%- endmacro %}
-
-
-{#- The typed rows that are missing from staging because they are in quarantine: with a key, one for each. -#}
 {% macro quarantined_rows(feed, where='true') %}
     {% do ref('stg_' ~ feed) %}
     {% if execute %}

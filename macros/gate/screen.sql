@@ -1,12 +1,6 @@
 {#- Step 1 of 3: every record of a feed's live deliveries, typed, with the rules that it breaks. -#}
 {% macro screen(feed) %}
-    {{ config(
-        materialized='incremental',
-        incremental_strategy='append',
-        meta={'weir_feed': feed, 'weir_role': 'screened'},
-        pre_hook='{{ weir.plan_screening(model.config.meta.weir_feed) if execute }}',
-        post_hook='{{ weir.finish_parts() }}'
-    ) }}
+    {{ weir.in_parts('plan_screening', {'feed': feed}, {'weir_feed': feed, 'weir_role': 'screened'}) }}
     {% do source('raw', feed) %}
     {{ weir.screening_query(weir.contract(feed)) if execute }}
 {% endmacro %}
@@ -17,7 +11,11 @@
 {%- set columns = contract.columns.values() %}
 {%- set delivered = weir.delivered_text(contract) %}
 {%- set event_time = contract.columns[contract.settings.event_time].sql if contract.settings.event_time else 'null' %}
-with cleaned as (
+with deliveries as (
+    {{ weir.life_cycle(contract) | trim | indent }}
+),
+
+cleaned as (
     select
         {%- for column in columns %}
         {{ weir.clean_text(delivered[column.name], column.data_type, column.spelling) }} as {{ column.text }},
@@ -27,8 +25,8 @@ with cleaned as (
         raw._malformed is not null as _is_malformed,
         deliveries.batch_date as _batch_date
     from {{ contract.raw }} as raw
-    inner join raw._deliveries as deliveries on raw._delivery_id = deliveries.delivery_id
-    where deliveries.delivery_id in {{ weir.pending_parts() }}
+    inner join deliveries on raw._delivery_id = deliveries.delivery_id
+    where deliveries.status is null and {{ weir.is_pending('raw._delivery_id') }}
 ),
 
 typed as (
@@ -58,7 +56,8 @@ select
     _batch_date,
     cast({{ event_time }} as date) as _event_date,
     {{ weir.broken_rules(rules, 'error') }} as _errors,
-    {{ weir.broken_rules(rules, 'warn') }} as _warnings
+    {{ weir.broken_rules(rules, 'warn') }} as _warnings,
+    {{ weir.run_number() }} as _built_in
 from checked
 {% endmacro %}
 
@@ -78,22 +77,25 @@ from checked
 {%- endmacro %}
 
 
-{#- A delivery is screened when it lands, and again when a row that it refers to comes or goes. -#}
-{% macro plan_screening(feed) %}
+{#- A delivery is screened when it lands, and again when one of its references has come to hold, or ceased to. -#}
+{% macro plan_screening(work, feed) %}
     {% set contract = weir.contract(feed) %}
-    {% set wanted %}
+    {% set wanted -%}
         select delivery_id as part, concat_ws(' ', cast(landed_in as varchar), cast(batch_date as varchar)) as fingerprint
         from ({{ weir.life_cycle(contract) }}) as deliveries
         where status is null
-    {% endset %}
-    {% do weir.plan_parts(wanted) %}
-
-    {% for rule in weir.row_rules(contract) if rule.members %}
-        {% set affected %}
-            select _delivery_id from {{ this }} where {{ weir.identifier(rule.column) }} in (select member from changes)
-        {% endset %}
-        {% do weir.plan_lookup('reference_' ~ loop.index, rule.members, affected) %}
+    {%- endset %}
+    {% set plan = {'column': '_delivery_id', 'wanted': wanted, 'follows': [weir.node_id(contract.raw)], 'reopen': []} %}
+    {% for rule in weir.row_rules(contract) if rule.parent %}
+        {% set verdicts = '_errors' if rule.severity == 'error' else '_warnings' %}
+        {% set outdated -%}
+            select distinct _delivery_id as part from {{ this }}
+            where _errors is distinct from 'malformed:' and coalesce({{ rule.is_broken }}, false) <> case
+                when {{ verdicts }} is null then false else strpos(',' || {{ verdicts }} || ',', {{ weir.literal(',' ~ rule.id ~ ',') }}) > 0
+            end
+        {%- endset %}
+        {% do plan.follows.append(rule.parent) %}
+        {% do plan.reopen.append(outdated) if work.has_changed(rule.parent) %}
     {% endfor %}
-
-    {% do weir.clear_parts('_delivery_id') %}
+    {{ return(plan) }}
 {% endmacro %}

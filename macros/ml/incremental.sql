@@ -1,23 +1,8 @@
-{#-
-    Configure a summary of `known_changes` to build only the days on which something new became known.
-    What was known on a day follows from the files dated before it, so those are the day's fingerprint.
--#}
 {% macro incremental_as_known(feeds) %}
-    {{ config(
-        materialized='incremental',
-        incremental_strategy='append',
-        on_schema_change='fail',
-        meta={'weir_known_feeds': weir.as_list(feeds)},
-        pre_hook='{{ weir.plan_known_days(model.config.meta.weir_known_feeds) if execute }}',
-        post_hook='{{ weir.finish_parts() }}'
-    ) }}
+    {{ weir.in_parts('plan_known_days', {'feeds': weir.as_list(feeds)}) }}
 {% endmacro %}
 
 
-{#-
-    `known_rows` as a ledger, whose rows never change: a version with `_sign` 1 on the day that it became
-    known, and again with -1 on the day that it was replaced. Sums of signed values can be stored and added to.
--#}
 {% macro known_changes(feed) %}
     {% do ref('stg_' ~ feed) %}
     {{ weir.changes_query(weir.contract(feed)) if execute }}
@@ -25,25 +10,54 @@
 
 
 {% macro changes_query(contract) %}
-{%- set changed_on = 'case when signs._sign = 1 then versions._known_from else versions._known_until end' %}
-select
-    {%- for column in contract.columns.values() %}
-    versions.{{ column.sql }},
-    {%- endfor %}
-    versions._event_date,
-    {{ changed_on }} as _known_from,
-    signs._sign
-from ({{ weir.versions_query(contract, weir.may_have_changed(contract) if is_incremental() else 'true') | indent }}
-) as versions
-cross join (values (1), (-1)) as signs (_sign)
-where {{ changed_on }} {{ 'in ' ~ weir.pending_parts() if is_incremental() else 'is not null' }}
+{%- set key = weir.key_columns(contract) or '_delivery_id' %}
+{%- set may_have_changed = '(' ~ key ~ ') in (select ' ~ key ~ ' from ' ~ weir.side_table(this, contract.feed) ~ ')' %}
+select {{ contract.columns.values() | map(attribute='sql') | join(', ') }}, _event_date, _known_from, _sign
+from (/* changes of {{ contract.feed }} */
+    select
+        {{ contract.columns.values() | map(attribute='sql') | join(', ') }},
+        _event_date,
+        case when _sign = 1 then _known_from else _known_until end as _known_from,
+        _sign
+    from ({{ weir.versions_query(contract, weir.if_in_parts(may_have_changed)) | indent(8) }}
+    ) as versions
+    cross join (values (1), (-1)) as signs (_sign)
+/* end of changes */) as changes
+where _known_from is not null and {{ weir.is_pending('_known_from') }}
 {% endmacro %}
 
 
-{% macro may_have_changed(contract) -%}
-    {%- set key = weir.key_columns(contract) or '_delivery_id' -%}
-    ({{ key }}) in (select {{ key }} from {{ weir.parts_table(suffix='__keys_' ~ contract.feed) }})
-{%- endmacro %}
+{#- What was known on a day follows from the files dated before it, so those are the day's fingerprint. -#}
+{% macro plan_known_days(work, feeds) %}
+    {% set plan, contracts, columns = {'column': '_known_from', 'follows': [], 'before': []}, [], [] %}
+    {% for feed in feeds %}
+        {% set contract = weir.contract(feed) %}
+        {% do contracts.extend(weir.with_referenced(contract)) %}
+        {% do columns.extend(contract.columns.values()) %}
+        {% do plan.follows.append(weir.node_id(contract.staging)) %}
+        {% do plan.before.append(weir.store_changed_keys(contract)) if '/* changes of ' ~ feed ~ ' */' in sql %}
+    {% endfor %}
+    {% set changes = '(?s)/\\* changes of (' ~ feeds | join('|') ~ ') \\*/.*?/\\* end of changes \\*/' %}
+    {% set catalog = weir.columns_of(work.parents | reject('in', plan.follows)) %}
+    {% do catalog.update({'weir.changes': columns + [{'name': '_event_date'}, {'name': '_known_from'}, {'name': '_sign'}]}) %}
+    {% if not weir.shape(work, modules.re.sub(changes, 'select * from weir.changes', sql), 'weir.changes', '_known_from', catalog).is_followed %}
+        {{ return({'column': '_known_from', 'follows': []}) }}
+    {% endif %}
+
+    {% set wanted -%}
+        select
+            {{ weir.add_to_date('batch_date', 1) }} as part,
+            sum(sum({{ weir.stable_hash(['delivery_id', 'coalesce(screened_in, 0)']) }} % 1000000000000)) over (order by batch_date) as fingerprint
+        from (
+            {%- for contract in contracts %}
+            select delivery_id, batch_date, screened_in from {{ contract.deliveries }} where status = 'accepted' and batch_date is not null
+            {{ 'union' if not loop.last }}
+            {%- endfor %}
+        ) as deliveries
+        group by batch_date
+    {%- endset %}
+    {{ return(dict(plan, wanted=wanted)) }}
+{% endmacro %}
 
 
 {#-
@@ -51,49 +65,19 @@ where {{ changed_on }} {{ 'in ' ~ weir.pending_parts() if is_incremental() else 
     then knows how few they are, and skips the rest of the history.
 -#}
 {% macro store_changed_keys(contract) %}
-    {% set key = weir.key_columns(contract) or '_delivery_id' %}
-    {% call statement('store_changed_keys') %}
-        create or replace table {{ weir.parts_table(suffix='__keys_' ~ contract.feed) }} as
-        select distinct {{ key }} from {{ contract.screened }}
-        where _delivery_id in (
-            select delivery_id from {{ contract.deliveries }}
-            where {{ weir.add_to_date('batch_date', 1) }} in {{ weir.pending_parts() }}
-        )
-        {% for reference in weir.required_references(contract) %}
-            union
-            select {{ key }} from {{ contract.screened }}
-            where {{ reference.column }} in (
-                select _member from ({{ weir.known_members(reference) }}) as members
-                where _member_known_from in {{ weir.pending_parts() }}
-            )
-        {% endfor %}
-    {% endcall %}
-{% endmacro %}
-
-
-{% macro plan_known_days(feeds) %}
-    {% set contracts = [] %}
-    {% for feed in feeds %}
-        {% do contracts.extend(weir.with_referenced(weir.contract(feed))) %}
-    {% endfor %}
-    {% set wanted %}
-        select
-            {{ weir.add_to_date('batch_date', 1) }} as part,
-            sum(sum({{ weir.stable_hash(['delivery_id', 'screened_in']) }} % 1000000000000)) over (order by batch_date) as fingerprint
-        from (
-            {% for contract in contracts %}
-                select delivery_id, batch_date, screened_in from {{ contract.deliveries }}
-                where status = 'accepted' and batch_date is not null
-                {{ 'union' if not loop.last }}
-            {% endfor %}
-        ) as deliveries
-        group by batch_date
-    {% endset %}
-    {% do weir.plan_parts(wanted) %}
-    {% for feed in feeds if is_incremental() %}
-        {% do weir.store_changed_keys(weir.contract(feed)) %}
-    {% endfor %}
-    {% do weir.clear_parts('_known_from') %}
+{%- set key = weir.key_columns(contract) or '_delivery_id' %}
+create or replace table {{ weir.side_table(this, contract.feed) }} as
+select distinct {{ key }} from {{ contract.screened }}
+where _delivery_id in (
+    select delivery_id from {{ contract.deliveries }} where {{ weir.add_to_date('batch_date', 1) }} in <pending parts>
+)
+{%- for reference in weir.required_references(contract) %}
+union
+select {{ key }} from {{ contract.screened }}
+where {{ reference.column }} in (
+    select _member from ({{ weir.known_members(reference) }}) as members where _member_known_from in <pending parts>
+)
+{%- endfor %}
 {% endmacro %}
 
 
@@ -106,30 +90,17 @@ where {{ changed_on }} {{ 'in ' ~ weir.pending_parts() if is_incremental() else 
 {% endmacro %}
 
 
-{#-
-    Configure a model to rebuild only those values of `column` for which the model `rows` has another
-    `_fingerprint`, and all of them if the model `fitted` has changed. Filter with `weir.is_pending(column)`.
--#}
 {% macro incremental_by_fingerprint(column, rows, fitted=none) %}
-    {{ config(
-        materialized='incremental',
-        incremental_strategy='append',
-        on_schema_change='fail',
-        meta={'weir_fingerprints': {'column': column, 'rows': rows, 'fitted': fitted}},
-        pre_hook='{{ weir.plan_fingerprints(**model.config.meta.weir_fingerprints) if execute }}',
-        post_hook='{{ weir.finish_parts() }}'
-    ) }}
+    {% do [ref(rows), fitted and ref(fitted)] %}
+    {{ weir.in_parts('plan_fingerprints', {'column': column, 'rows': rows}) }}
 {% endmacro %}
 
 
-{% macro plan_fingerprints(column, rows, fitted) %}
-    {% set wanted %}
-        select {{ column }} as part, sum(distinct _fingerprint) as fingerprint from {{ ref(rows) }} group by {{ column }}
-    {% endset %}
-    {% do weir.plan_parts(wanted) %}
-    {% if fitted %}
-        {% set every_part = 'select part from ' ~ weir.parts_table() ~ ' where exists (select 1 from changes)' %}
-        {% do weir.plan_lookup('fitted', 'select * from ' ~ ref(fitted), every_part) %}
-    {% endif %}
-    {% do weir.clear_parts(column) %}
+{#- The fingerprint answers for `rows`, and for the models that `rows` is made from. -#}
+{% macro plan_fingerprints(work, column, rows) %}
+    {% set id = weir.node_id(ref(rows)) %}
+    {% set wanted -%}
+        select {{ column }} as part, count(*) + sum(distinct _fingerprint) as fingerprint from {{ ref(rows) }} group by {{ column }}
+    {%- endset %}
+    {{ return({'column': column, 'wanted': wanted, 'follows': [id] + work.ancestors(id)}) }}
 {% endmacro %}

@@ -11,22 +11,21 @@
 
 {% macro versions_query(contract, where='true') %}
 {%- set key = weir.key_columns(contract) %}
-with dated as {{ weir.not_materialized() if where == 'true' }} ({{ weir.dated_rows(contract, where) | indent }}
+with dated as {{ weir.not_materialized() }} ({{ weir.dated_rows(contract, where) | indent }}
 )
 {%- if key %},
 
--- A version gives way as soon as one that outranks it is known. Few keys have two, so only those are ranked.
+-- A version gives way as soon as one that outranks it is known. The fates have the order, and the few keys concerned.
 contested as (
     select
         _delivery_id,
         _record_number,
         min(_known_from) over (
-            partition by {{ key }}
-            order by {{ weir.latest_first(contract) }}
-            rows between unbounded preceding and 1 preceding
+            partition by {{ key }} order by _place nulls first rows between unbounded preceding and 1 preceding
         ) as _known_until
     from dated
-    where ({{ key }}) in (select {{ key }} from dated group by {{ key }} having count(*) > 1)
+    left join (select _delivery_id, _record_number, _place from {{ contract.fates }}) as fates using (_delivery_id, _record_number)
+    where ({{ key }}) in (select {{ key }} from {{ contract.fates }} where _fate = 'replaced')
 )
 {%- endif %}
 

@@ -1,9 +1,7 @@
 {#- A feed's contract, with its profile and monitor models, the length of its periods and its statistical tests. -#}
 {% macro monitored(feed) %}
-    {% set contract, models = weir.contract(feed), {} %}
-    {% for node in graph.nodes.values() | selectattr('config.meta.weir_feed', 'eq', feed) %}
-        {% do models.update({node.config.meta.weir_role: node}) %}
-    {% endfor %}
+    {% set contract = weir.contract(feed) %}
+    {% set models = contract.models %}
     {% set settings = models.profile.config.meta.weir_periods %}
     {% set every = settings.every or (contract.settings.schedule or {}).get('every', 'day') %}
     {#- A period would give away a personal event time. -#}
@@ -22,9 +20,9 @@
         period=weir.period_of('coalesce(' ~ (event_date ~ ', ' if event_date else '') ~ '_batch_date, ' ~ weir.no_period() ~ ')', every),
         monitors=monitors,
         profile=weir.relation_of(models.profile),
-        sources=weir.parts_table(weir.relation_of(models.profile), '__sources'),
+        sources=weir.side_table(weir.relation_of(models.profile), 'sources'),
         monitor=weir.relation_of(models.monitor) if models.monitor else none,
-        drift_bins=weir.parts_table(weir.relation_of(models.monitor), '__drift_bins') if models.monitor else none
+        drift_bins=weir.side_table(weir.relation_of(models.monitor), 'drift_bins') if models.monitor else none
     )) }}
 {% endmacro %}
 

@@ -1,55 +1,92 @@
-{#-
-    Configure a model to rebuild only the dates that changed. `rows` names the model that it selects from,
-    which has the date column and staging's `_built_in`. Each of `dimensions`, say 'site', is a model
-    `dim_site` that the rows meet by `site_id`; a version that comes or goes re-keys the dates it covers.
--#}
-{% macro incremental_by_date(column, rows, dimensions=[]) %}
-    {{ config(
-        materialized='incremental',
-        incremental_strategy='append',
-        on_schema_change='fail',
-        meta={'publish_by': column, 'weir_dates': {'column': column, 'rows': rows, 'dimensions': dimensions}},
-        pre_hook='{{ weir.plan_dates(**model.config.meta.weir_dates) if execute }}',
-        post_hook='{{ weir.finish_parts() }}'
-    ) }}
+{#- weir finds the dimensions in the model's SQL, so any that are named are of no account. -#}
+{% macro incremental_by_date(column, rows, dimensions=none) %}
+    {% do ref(rows) %}
+    {{ weir.in_parts('plan_dates', {'column': column, 'rows': rows}, {'publish_by': column}) }}
 {% endmacro %}
 
 
-{#- True of the rows that such a model has to select. -#}
-{% macro is_pending(column) -%}
-    {{ weir.falls_on(column, weir.pending_parts()) if is_incremental() else 'true' }}
-{%- endmacro %}
+{% macro plan_dates(work, column, rows) %}
+    {% set rows, columns = weir.node_id(ref(rows)), weir.columns_of(work.parents) %}
+    {% set shape = weir.shape(work, sql, rows, column, columns) %}
+    {% set plan = {'column': column, 'follows': [], 'reopen': [], 'before': []} %}
+    {% if not shape.is_followed %}
+        {{ return(plan) }}
+    {% endif %}
 
-
-{#- Rows with no date belong to no part, so every build handles them. -#}
-{% macro falls_on(column, dates) -%}
-    ({{ column }} in {{ dates }} or {{ column }} is null)
-{%- endmacro %}
-
-
-{% macro plan_dates(column, rows, dimensions) %}
-    {#- A new row raises its date's `_built_in`; a row that only leaves lowers the count. -#}
-    {% set wanted %}
+    {#- Where each row comes from one staged row, a new one raises its date's `_built_in` and one that leaves lowers the count. -#}
+    {% set code = work.row_code(rows) if '_built_in' in columns[rows] | map(attribute='name') %}
+    {% set wanted -%}
         select
             {{ column }} as part,
-            cast(count(*) as varchar) || ' rows, run ' || cast(max(_built_in) as varchar) as fingerprint
-        from {{ ref(rows) }}
-        where {{ column }} is not null
+            {{ weir.literal(code or '') }} || ' ' || cast(count(*) as varchar) || ' '
+                || cast({{ 'max(_built_in)' if code else weir.rows_hash(columns[rows]) }} as varchar) as fingerprint
+        from {{ weir.relation_of(rows) }}
         group by {{ column }}
-    {% endset %}
-    {% do weir.plan_parts(wanted) %}
+    {%- endset %}
+    {% do plan.update(wanted=wanted, follows=[rows] + shape.lookups | map(attribute='parent') | list) %}
 
-    {% for name in dimensions %}
-        {% set versions %}
-            select {{ name }}_id as id, {{ name }}_key as version_key, cast({{ weir.covers_from('versions') }} as date) as first_day
-            from {{ ref('dim_' ~ name) }} as versions
-        {% endset %}
-        {% set affected %}
-            select facts.{{ column }} from {{ ref(rows) }} as facts
-            inner join changes on facts.{{ name }}_id = changes.id and facts.{{ column }} >= changes.first_day
-        {% endset %}
-        {% do weir.plan_lookup(name, versions, affected) %}
+    {% for lookup in shape.lookups %}
+        {% set copy = weir.side_table(this, 'lookup_' ~ loop.index) %}
+        {% set members = weir.lookup_members(lookup, columns[lookup.parent]) %}
+        {% if work.has_changed(lookup.parent) %}
+            {% do plan.reopen.append(weir.dates_that_meet(lookup, members, copy, weir.relation_of(rows), column)) %}
+            {% do plan.before.append('create or replace table ' ~ copy ~ ' as\n' ~ members) %}
+        {% endif %}
     {% endfor %}
+    {{ return(plan) }}
+{% endmacro %}
 
-    {% do weir.clear_parts(column) %}
+
+{#-
+    A hash of what the model reads of each member of a table that it joins. Where it joins by `valid_at`, a version counts
+    at its start and at its end, so that a new version is no change to the times before it.
+-#}
+{% macro lookup_members(lookup, columns) %}
+{%- set used = [] %}
+{%- for column in columns if column.name | lower in lookup.columns %}{% do used.append(column) %}{% endfor %}
+{%- set members %}{% for mine, theirs in lookup.on %}{{ weir.identifier(theirs) }} as _member_{{ loop.index }}, {% endfor %}{% endset %}
+{%- for since in ([weir.covers_from('versions'), 'valid_to'] if lookup.time else [0]) %}
+select {{ members }}{{ since }} as _since, {{ loop.index }} as _end, cast({{ weir.rows_hash(used) }} as varchar) as _hash
+from {{ weir.relation_of(lookup.parent) }} as versions
+where {{ since }} is not null
+group by {{ range(1, lookup.on | length + 2) | join(', ') }}
+{{ 'union all' if not loop.last }}
+{%- endfor %}
+{% endmacro %}
+
+
+{% macro dates_that_meet(lookup, members, copy, rows, column) %}
+with members as ({{ members }}),
+
+changes as (
+    (select * from members except select * from {{ copy }})
+    union all
+    (select * from {{ copy }} except select * from members)
+)
+
+select distinct facts.{{ column }} as part
+from {{ rows }} as facts
+inner join changes on {{ 'facts.' ~ weir.identifier(lookup.time) ~ ' >= changes._since' if lookup.time else 'true' }}
+{%- for mine, theirs in lookup.on %}
+    and facts.{{ weir.identifier(mine) }} = changes._member_{{ loop.index }}
+{%- endfor %}
+{% endmacro %}
+
+
+{#- What a model's SQL shows of how it can be followed: see scripts/weir/build/following.py. -#}
+{% macro shape(work, sql, rows, column, columns) %}
+    {% set catalog = {} %}
+    {% for id, described in columns.items() %}
+        {% do catalog.update({id: described | map(attribute='name') | list}) %}
+    {% endfor %}
+    {{ return(work.shape(weir.for_parts(sql, {'pending': ['weir_pending'], 'stale': []}), rows, column, catalog)) }}
+{% endmacro %}
+
+
+{% macro columns_of(ids) %}
+    {% set columns = {} %}
+    {% for id in ids if not id.startswith('function.') %}
+        {% do columns.update({id: adapter.get_columns_in_relation(weir.relation_of(id))}) %}
+    {% endfor %}
+    {{ return(columns) }}
 {% endmacro %}

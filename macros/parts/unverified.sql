@@ -1,16 +1,3 @@
-{#-
-    In a build, a test about single rows reads only those built since the last green build. That mark moves
-    only when every test passes, so a failure stays failed until it is fixed. `dbt test` reads every row.
--#}
-{% macro verified_run() %}
-    {% if not execute or flags.WHICH != 'build' %}
-        {{ return(0) }}
-    {% endif %}
-    {% set query = "select coalesce(max(run_number), 0) from audit.runs where outcome in ('published', 'unchanged')" %}
-    {{ return(weir.known_runs().verified if weir.known_runs() else run_query(query)[0][0] | int) }}
-{% endmacro %}
-
-
 {#- What a project's `default__get_where_subquery` calls, for the rows that a generic test reads. -#}
 {% macro rows_to_test(relation) %}
     {% set conditions = [config.get('where'), weir.unverified_for(model) if execute] | select | list %}
@@ -23,17 +10,13 @@
 
 {#- A condition that keeps the rows which this test has yet to see, or none if it must read them all. -#}
 {% macro unverified_for(test) %}
-    {% set tested = graph.nodes.get(test.attached_node) %}
-    {% set kind = test.test_metadata.name %}
-    {% set unverified = weir.unverified_rows(tested) if tested %}
-    {% if not unverified %}
-        {{ return(none) }}
-    {% elif kind in ['not_null', 'accepted_values'] or test.config.meta.get('weir_row_rule') %}
+    {% set kind, rule = test.test_metadata.name, test.config.meta.get('weir_row_rule') %}
+    {% set reads_other_rows = modules.re.search('(?i)\\b(select|from)\\b', (rule.holds if rule else '') ~ ' ' ~ test.config.where) %}
+    {% set unverified = weir.unverified_rows(test.attached_node) if not reads_other_rows %}
+    {% if unverified and (rule or kind in ['not_null', 'accepted_values'] or (kind == 'relationships' and test.depends_on.nodes | length > 1)) %}
         {{ return(unverified) }}
-    {% elif kind == 'relationships' and weir.follows_parent(tested, test) %}
-        {{ return(unverified) }}
-    {% elif kind == 'unique' and test.column_name %}
-        {{ return(weir.is_among(test.column_name, tested.relation_name ~ ' where ' ~ unverified)) }}
+    {% elif unverified and kind == 'unique' and test.column_name %}
+        {{ return(weir.is_among(test.column_name, weir.relation_of(test.attached_node) ~ ' where ' ~ unverified)) }}
     {% endif %}
     {{ return(none) }}
 {% endmacro %}
@@ -47,32 +30,13 @@
 {%- endmacro %}
 
 
-{#- For a singular test: true of the rows of this model, or of its dates, that no green build has tested. -#}
 {% macro is_unverified(name) %}
-    {% set relation = ref(name) | string %}
-    {% for node in (graph.nodes.values() if execute else []) | selectattr('relation_name', 'eq', relation) %}
-        {{ return(weir.unverified_rows(node) or 'true') }}
-    {% endfor %}
-    {{ return('true') }}
+    {% set relation = ref(name) %}
+    {{ return(execute and weir.unverified_rows(weir.node_id(relation)) or 'true') }}
 {% endmacro %}
 
 
-{% macro unverified_rows(node) %}
-    {% set meta = node.config.meta %}
-    {% set verified = weir.verified_run() if meta.weir_role == 'staging' or meta.weir_dates %}
-    {% if verified and meta.weir_dates %}
-        {% set dates = 'select part from ' ~ weir.parts_table(weir.relation_of(node)) ~ ' where built_in > ' ~ verified %}
-        {{ return(weir.falls_on(meta.weir_dates.column, '(' ~ dates ~ ')')) }}
-    {% endif %}
-    {{ return('_built_in > ' ~ verified if verified else none) }}
-{% endmacro %}
-
-
-{#- True if the model's old rows are built again when the table that this test refers to loses a row. -#}
-{% macro follows_parent(tested, test) %}
-    {% for id in test.depends_on.nodes if id != test.attached_node %}
-        {% set dates = tested.config.meta.weir_dates %}
-        {{ return(not dates or id.rpartition('.dim_')[2] in dates.dimensions) }}
-    {% endfor %}
-    {{ return(false) }}
+{% macro unverified_rows(id) %}
+    {% set found = adapter.weir.unverified(model.unique_id, id) if flags.WHICH == 'build' and adapter.weir is defined %}
+    {{ return(found and weir.for_parts(weir.is_among_parts(found.column, 'pending'), {'pending': found.parts, 'stale': []})) }}
 {% endmacro %}

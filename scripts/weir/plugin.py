@@ -1,69 +1,52 @@
-"""The dbt-duckdb plugin. It gives the hooks in macros/hooks.sql their two functions, JSON in and JSON out."""
+"""The dbt-duckdb plugin. It finds the home, and gives the macros in macros/hooks.sql their Python."""
 
-import gc
-import json
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
+from dbt.adapters.duckdb.impl import DuckDBAdapter
 from dbt.adapters.duckdb.plugins import BasePlugin
 from dbt_common.exceptions import DbtRuntimeError
 
-from weir.build.finish import finish
-from weir.build.start import Build, start
-from weir.dbt.invocation import current_invocation
-from weir.engines.base import Engine, store_of
+from weir.build.hooks import Hooks
+from weir.dbt.invocation import lend, project_folder
 from weir.errors import WeirError
 from weir.state import warehouse
 from weir.state.home import Home
 
 
 class Plugin(BasePlugin):
-    build: Build
+    def initialize(self, plugin_config: dict[str, Any]) -> None:
+        self.is_scratch = bool(plugin_config.get("scratch"))
+        self.opened: duckdb.DuckDBPyConnection | None = None
+        self.hooks: Hooks | None = None
 
     def update_connection_config(self, creds: Any, config: dict[str, Any]) -> None:
         """Open the warehouse a moment before dbt does, to say plainly why it cannot be opened."""
-        # A hook's function holds one of DuckDB's workers while its own queries run, so there must be one to spare.
-        config.setdefault("external_threads", 0)
-        self.home = Home(Path(creds.path).absolute())
-        self.opened = None
-        if creds.path != ":memory:":
-            try:
-                self.home.root.mkdir(parents=True, exist_ok=True)
-                self.opened = warehouse.connect(Path(creds.path), config)
-            except (WeirError, OSError) as error:
-                raise DbtRuntimeError(str(error)) from None
+        if creds.path == ":memory:":
+            return
+        try:
+            home = Home(Path(creds.path).absolute() if self.is_scratch else _in_project(creds.path))
+            home.root.mkdir(parents=True, exist_ok=True)
+            self.opened = warehouse.connect(home.warehouse, config)
+        except (WeirError, OSError) as error:
+            raise DbtRuntimeError(str(error)) from None
+        creds.path = str(home.warehouse)
+        self.hooks = self.hooks or Hooks(home, partial(duckdb.connect, home.warehouse, config=config))
+        lend(DuckDBAdapter, self.hooks)
 
     def configure_connection(self, conn: duckdb.DuckDBPyConnection) -> None:
         if self.opened:
             self.opened.close()
-        self._register(conn, "weir_start", self._start)
-        self._register(conn, "weir_finish", self._finish)
 
-    def _start(self, connection: duckdb.DuckDBPyConnection, request: Any) -> dict[str, Any]:
-        # dbt's modules and manifest last the whole build, and each full collection would walk through them again.
-        gc.freeze()
-        self.build = Build(current_invocation(set(request["selected"])), self.home)
-        return {"outdated": start(connection, self.build)}
 
-    def _finish(self, connection: duckdb.DuckDBPyConnection, request: Any) -> dict[str, Any]:
-        finish(Engine(connection, store_of(self.home, connection)), self.build, request["results"])
-        gc.unfreeze()
-        return {}
-
-    @staticmethod
-    def _register(
-        conn: duckdb.DuckDBPyConnection,
-        name: str,
-        function: Callable[[duckdb.DuckDBPyConnection, Any], dict[str, Any]],
-    ) -> None:
-        def call(request: str) -> str:
-            with conn.cursor() as connection:
-                connection.execute("set TimeZone = 'UTC'")
-                try:
-                    return json.dumps(function(connection, json.loads(request)))
-                except (WeirError, OSError, duckdb.Error) as error:
-                    return json.dumps({"problem": str(error)})
-
-        conn.create_function(name, call, side_effects=True)
+def _in_project(path: str) -> Path:
+    """dbt-duckdb would take a relative path from the working folder, and start a new warehouse in each."""
+    here, there = Path(path).absolute(), (project_folder().resolve() / path).absolute()
+    if here.exists() and here.resolve() != there.resolve():
+        raise WeirError(
+            f"The path {path} in profiles.yml could mean {here} or the project's own {there}, so nothing was run. "
+            "Make that path, or WEIR_HOME, absolute."
+        )
+    return there

@@ -1,5 +1,6 @@
 """Small dbt projects for tests: real dbt and real DuckDB, each command in a process of its own."""
 
+import json
 import multiprocessing
 import os
 import shutil
@@ -182,6 +183,11 @@ class Project:
 
     def published(self, query):
         return self.rows(query, "published/marts.duckdb")
+
+    def parts(self, model):
+        """The run that built each part of a model, by the part's SQL literal."""
+        [(record,)] = self.rows(f"select record from weir_state._nodes where ends_with(node, '.{model}')")
+        return {part: run for part, (_, run) in json.loads(record)["parts"]["marks"].items()}
 
     def marts(self):
         """A digest of every row of each published table, from marts.duckdb and from the Parquet files."""

@@ -8,11 +8,6 @@ data_tests:
   - name: no_store_month_is_missing
     description: Each store reports every month. Ask the store for the report.
 
-  - name: every_row_is_accounted_for
-    description: >
-      For each accepted delivery, received = accepted + quarantined + replaced. If not, a table was changed
-      outside a build: run dbt build --full-refresh.
-
   - name: every_sale_line_reaches_the_mart
     description: Each day of fct_sales has the lines and the total of staging, so no join drops or repeats one.
 

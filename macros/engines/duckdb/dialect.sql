@@ -40,3 +40,14 @@
 {% macro duckdb__cast_canonical(text, data_type) %}try_cast({{ text }} as {{ data_type }}){% endmacro %}
 
 {% macro duckdb__cast_or_null(value, data_type) %}try_cast({{ value }} as {{ data_type }}){% endmacro %}
+
+{% macro duckdb__how_to_build() %}Add the plugin to this target in profiles.yml: plugins: [{module: weir.plugin}]{% endmacro %}
+
+{% macro duckdb__stop_with(problem) %}select error({{ weir.literal(problem) }}){% endmacro %}
+
+{% macro duckdb__rows_hash(columns) -%}
+    sum(hash(hash({{ weir.literal(columns | join(' ', 'name') ~ ' ' ~ columns | join(' ', 'dtype')) }}{% for column in columns %}, {{ weir.identifier(column.name) }}{% endfor %})))
+{%- endmacro %}
+
+{#- Few keys come twice, and ranking only those spares the rest a sort. -#}
+{% macro duckdb__may_repeat(key, rows) %}({{ key }}) in (select {{ key }} from {{ rows }} group by {{ key }} having count(*) > 1){% endmacro %}

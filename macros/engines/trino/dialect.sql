@@ -62,3 +62,19 @@
     {%- set typed = 'try_cast(' ~ value ~ ' as ' ~ name ~ ('(6))' if name in ['time', 'timestamp'] else ')') -%}
     {{ 'cast(' ~ typed ~ ' as integer)' if name in ['tinyint', 'smallint'] else typed }}
 {%- endmacro %}
+
+{% macro trino__how_to_build() %}On Trino, dbt alone cannot land files or publish. Run: weir run --target {{ target.name }}{% endmacro %}
+
+{% macro trino__stop_with(problem) %}select cast(fail({{ weir.literal(problem) }}) as varchar){% endmacro %}
+
+{#- `checksum` adds up its rows' hashes, and that of a plain row would not notice two rows swapping a value. -#}
+{% macro trino__rows_hash(columns) -%}
+    to_hex(checksum(md5(to_utf8(json_format(cast(array[{{ weir.literal(columns | join(' ', 'name') ~ ' ' ~ columns | join(' ', 'dtype')) }}
+    {%- for column in columns -%}
+        {%- set text = 'json_format(cast(%s as json))' if column.dtype.startswith(('array', 'map', 'row')) else 'cast(%s as varchar)' -%}
+        , {{ ('to_hex(%s)' if column.dtype == 'varbinary' else text) % weir.identifier(column.name) }}
+    {%- endfor %}] as json))))))
+{%- endmacro %}
+
+{#- Trino works a CTE out again at each use, so one ranking of all costs less than two readings. -#}
+{% macro trino__may_repeat(key, rows) %}true{% endmacro %}

@@ -5,9 +5,6 @@
     {% for node in graph.nodes.values() | selectattr('config.meta.weir_feed', 'eq', feed) %}
         {% do models.update({node.config.meta.weir_role: node}) %}
     {% endfor %}
-    {% if models | length < 3 %}
-        {{ exceptions.raise_compiler_error("Feed '" ~ feed ~ "' needs three models: weir.screen, weir.judge and weir.stage.") }}
-    {% endif %}
 
     {% set columns = {} %}
     {% for column in models.staging.columns.values() %}
@@ -24,6 +21,8 @@
         'screened': weir.relation_of(models.screened),
         'deliveries': weir.relation_of(models.deliveries),
         'staging': weir.relation_of(models.staging),
+        'fates': weir.side_table(weir.relation_of(models.staging), 'fates'),
+        'models': models,
     }) }}
 {% endmacro %}
 
@@ -79,8 +78,19 @@
 {% endmacro %}
 
 
+{#- Takes a node of dbt's graph, or its id. -#}
 {% macro relation_of(node) %}
+    {% set node = graph.nodes.get(node) or graph.sources[node] if node is string else node %}
     {{ return(api.Relation.create(node.database, node.schema, node.alias or node.identifier, 'table')) }}
+{% endmacro %}
+
+
+{#- None for an ephemeral model. -#}
+{% macro node_id(relation) %}
+    {% for node in graph.nodes.values() | list + graph.sources.values() | list if node.resource_type != 'test' %}
+        {% do return(node.unique_id) if (node.schema, node.alias or node.identifier) == (relation.schema, relation.identifier) %}
+    {% endfor %}
+    {{ return(none) }}
 {% endmacro %}
 
 

@@ -70,7 +70,7 @@
         {% set parent, field = graph.nodes.get(id) or graph.sources[id], test.test_metadata.kwargs.field %}
         {% set members = 'select ' ~ field ~ ' as member from ' ~ parent.relation_name ~ ' where ' ~ field ~ ' is not null' %}
         {% set is_broken = column.sql ~ ' is not null and ' ~ column.sql ~ ' not in (' ~ members ~ ')' %}
-        {{ return(dict(weir.rule('reference', column.name, is_broken, 'is not in ' ~ parent.name, 'integrity'), members=members)) }}
+        {{ return(dict(weir.rule('reference', column.name, is_broken, 'is not in ' ~ parent.name, 'integrity'), parent=id)) }}
     {% endfor %}
     {{ return(none) }}
 {% endmacro %}

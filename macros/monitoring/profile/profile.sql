@@ -6,17 +6,12 @@
     {% if every not in [none, 'day', 'week', 'month'] %}
         {{ exceptions.raise_compiler_error("The profile of '" ~ feed ~ "' has every='" ~ every ~ "'. Use day, week or month.") }}
     {% endif %}
-    {{ config(
-        materialized='incremental',
-        incremental_strategy='append',
-        meta={'weir_feed': feed, 'weir_role': 'profile', 'weir_periods': {'every': every, 'by': by}},
-        pre_hook='{{ weir.plan_profile(model.config.meta.weir_feed) if execute }}',
-        post_hook='{{ weir.finish_parts() }}'
-    ) }}
+    {{ weir.in_parts('plan_profile', {'feed_name': feed}, {'weir_feed': feed, 'weir_role': 'profile', 'weir_periods': {'every': every, 'by': by}}) }}
     {% do ref('stg_' ~ feed) %}
     {% if execute %}
         {% set monitored = weir.monitored(feed) %}
-        {{ weir.profile_query(monitored, weir.profiled_rows(monitored), weir.pending_parts()) }}
+        {% set periods = '(select distinct period as part from ' ~ monitored.sources ~ ' where ' ~ weir.is_pending('period') ~ ')' %}
+        {{ weir.profile_query(monitored, weir.profiled_rows(monitored), periods) }}
     {% endif %}
 {% endmacro %}
 
@@ -79,15 +74,15 @@ select period, column_name, unit, measure, label, null, cast(value as double) fr
 {% macro profiled_rows(feed) %}
 select *, {{ feed.period }} as _period
 from {{ feed.staging if feed.has_event_date else feed.screened }}
-where _delivery_id in (select delivery_id from {{ feed.sources }} where period in {{ weir.pending_parts() }})
-    and {{ feed.period }} in {{ weir.pending_parts() }}{{ ' and _errors is null' if not feed.has_event_date }}
+where _delivery_id in (select delivery_id from {{ feed.sources }} where {{ weir.is_pending('period') }})
+    and {{ weir.is_pending(feed.period) }}{{ ' and _errors is null' if not feed.has_event_date }}
 {% endmacro %}
 
 
 {#- `sources` says which deliveries brought each period's valid rows. A file with none still makes a period. -#}
-{% macro plan_profile(feed_name) %}
+{% macro plan_profile(work, feed_name) %}
     {% set feed = weir.monitored(feed_name) %}
-    {% call statement('find_sources') %}
+    {% set sources -%}
         create or replace table {{ feed.sources }} as
         select
             coalesce(valid.period, {{ weir.period_of('deliveries.batch_date', feed.every) }}) as period,
@@ -104,12 +99,12 @@ where _delivery_id in (select delivery_id from {{ feed.sources }} where period i
             group by {{ feed.period }}, _delivery_id
         ) as valid on deliveries.delivery_id = valid._delivery_id
         where deliveries.status = 'accepted' and coalesce(valid.period, deliveries.batch_date) is not null
-    {% endcall %}
+    {%- endset %}
 
     {% set wanted %}
         select period as part, {{ dbt.listagg('state', "', '", 'order by state') | trim }} as fingerprint
         from (
-            select period, cast(delivery_id as varchar) || ' screened in ' || cast(screened_in as varchar) as state
+            select period, cast(delivery_id as varchar) || ' screened in ' || cast(coalesce(screened_in, 0) as varchar) as state
             from {{ feed.sources }}
             {%- if feed.key and feed.has_event_date %}
             -- A correction can take a row from a period that its own file has no part in.
@@ -121,6 +116,5 @@ where _delivery_id in (select delivery_id from {{ feed.sources }} where period i
         ) as states
         group by period
     {% endset %}
-    {% do weir.plan_parts(wanted) %}
-    {% do weir.clear_parts('period') %}
+    {{ return({'column': 'period', 'prepare': [sources], 'wanted': wanted, 'follows': work.parents}) }}
 {% endmacro %}

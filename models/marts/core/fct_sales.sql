@@ -1,4 +1,4 @@
-{{ weir.incremental_by_date('dt', rows='int_sale_lines', dimensions=['store', 'product', 'customer']) }}
+{{ weir.incremental_by_date('dt', rows='int_sale_lines') }}
 
 with sale_lines as (
     select * from {{ ref('int_sale_lines') }}

@@ -63,8 +63,6 @@ models:
 unit_tests:
   - name: sale_joins_the_version_of_its_time_or_a_placeholder
     model: fct_sales
-    overrides:
-      macros: {is_incremental: false}
     given:
       - input: ref('int_sale_lines')
         rows:

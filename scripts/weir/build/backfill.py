@@ -6,7 +6,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts import Contract
-from weir.state import warehouse
+from weir.state import nodes, warehouse
 from weir.text.names import identifier
 
 ADDABLE = ("decimal", "numeric", "double")
@@ -16,12 +16,13 @@ WINDOW = "coalesce(_event_date, _batch_date) between $1 and $2"
 
 def reopen(connection: Connection, contract: Contract, first: date, last: date) -> int:
     """Mark as pending the deliveries that have rows in the window. Give their number."""
-    query = f"""
-        update weir_state.{identifier("screened_" + contract.feed)} set built_in = null
-        where part in (select _delivery_id from {contract.relations["screened"]} where {WINDOW})
-    """
-    count: int = warehouse.value(connection, query, first, last)
-    return count
+    query = f"select distinct cast(_delivery_id as varchar) from {contract.relations['screened']} where {WINDOW}"
+    parts = [part for (part,) in connection.execute(query, [first, last]).fetchall()]
+    records = {id: record for id, record in nodes.load(connection).items() if id.endswith(f".screened_{contract.feed}")}
+    for record in records.values():
+        nodes.reopen(record, parts)
+    nodes.save(connection, records)
+    return len(parts)
 
 
 def measure(connection: Connection, contract: Contract, first: date, last: date) -> dict[str, Any]:

@@ -26,6 +26,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
     failed = [result for result in failed if result["id"] not in statistical or result["status"] != "fail"]
     return [
         *_deliveries(connection),
+        *_unaccounted(connection, build),
         *_missing_files(connection, build),
         *findings.blockers(findings.of_run(connection, build.number)),
         *(_node(engine, build, result) for result in failed),
@@ -42,6 +43,16 @@ def _deliveries(connection: Connection) -> Iterator[str]:
         verbs = "accept|discard" if delivery["status"] == "held" else "discard"
         lines.append(f'Deliver a corrected file, change the contract, or: weir {verbs} {path} --reason "..."')
         yield "\n".join(lines)
+
+
+def _unaccounted(connection: Connection, build: Build) -> Iterator[str]:
+    for feed in build.versions.staged_feeds():
+        query = "select * from audit.unaccounted where starts_with(path, ? || '/') order by path limit ?"
+        if rows := warehouse.records(connection, query, feed, SHOWN_ROWS):
+            yield (
+                f"Some rows of {feed} are not accounted for, so a table was changed outside a build.\n"
+                f"{terminal.table(rows)}\nBuild it again from raw: dbt build --full-refresh"
+            )
 
 
 def _missing_files(connection: Connection, build: Build) -> Iterator[str]:
@@ -65,7 +76,7 @@ def _node(engine: Engine, build: Build, result: dict[str, Any]) -> str:
     if node["description"]:
         lines += textwrap.wrap(node["description"], 100)
     if node["config"]["meta"].get("show_rows"):
-        rows = engine.first_records(result["query"], SHOWN_ROWS)
-        personal = Personal(Lineage(engine.connection)).of_query(result["query"], list(rows[0]) if rows else [])
+        rows = engine.first_records(query := build.invocation.compiled_sql(result["id"]), SHOWN_ROWS)
+        personal = Personal(Lineage(engine.connection)).of_query(query, list(rows[0]) if rows else [])
         lines.append(terminal.table(masked(rows, personal)))
     return "\n".join(lines)

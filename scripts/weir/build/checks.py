@@ -40,7 +40,7 @@ def test_checks(graph: Graph, results: list[dict[str, Any]], judged: set[str]) -
             yield Check(result["id"].rpartition(".")[2], None, "accuracy", result["status"], result["failures"])
 
 
-def delivery_checks(connection: Connection, contract: Contract) -> Iterator[Check]:
+def delivery_checks(connection: Connection, contract: Contract, is_staged: bool) -> Iterator[Check]:
     feed, schedule = contract.feed, contract.settings.schedule
 
     def check(name: str, dimension: str, severity: str, table: str, condition: str) -> Check:
@@ -48,6 +48,9 @@ def delivery_checks(connection: Connection, contract: Contract) -> Iterator[Chec
         return Check(f"{feed}_{name}", feed, dimension, severity if count else "pass", count)
 
     yield check("deliveries_are_let_in", "validity", "fail", "audit.deliveries", "status in ('held', 'refused')")
+    if is_staged:
+        unaccounted = "path in (select path from audit.unaccounted)"
+        yield check("rows_are_accounted_for", "completeness", "fail", "audit.deliveries", unaccounted)
     if schedule:
         severity = "fail" if schedule.severity == "error" else "warn"
         yield check("files_arrive", "timeliness", severity, "audit.schedule", "status in ('missing', 'overdue')")

@@ -1,82 +1,84 @@
-"""Notice edited code, so that an incremental model is rebuilt whenever its rows could differ."""
+"""Each node's code: its own text and settings, and the macros and variables that those can reach."""
 
+import os
+import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
-from duckdb import DuckDBPyConnection as Connection
+from weir.dbt.invocation import Invocation
+from weir.state.files import checksum, digest
 
-from weir.contracts import Contract
-from weir.dbt.invocation import Graph, Invocation
-from weir.state import warehouse
-from weir.state.files import digest
+Node = Mapping[str, Any]
 
-BUILT = ("model", "seed", "snapshot")
-
-
-def contract_hash(contract: Contract, graph: Graph) -> str:
-    """Covers all that can change a verdict, and not the descriptions, owners or schedule."""
-    [staging] = (
-        name for name, node in graph["nodes"].items() if node["relation_name"] == contract.relations["staging"]
-    )
-    settings = contract.settings.model_dump(exclude={"owner", "contacts", "schedule"})
-    return digest([settings, [column.model_dump() for column in contract.columns], _tests(graph, staging)])
+CALL = re.compile(r"(\w+)\s*\(")
+SETTING = re.compile(r"""\b(var|env_var)\s*\(\s*(?:\\?['"](\w+))?""")
+JINJA_CLOCK = re.compile(r"\b(run_started_at|invocation_id|datetime\.(now|today|utcnow)|date\.today)\b")
 
 
-def own_code(invocation: Invocation, contracts: list[Contract]) -> dict[str, str]:
-    """For each model, seed and snapshot, a hash of its text, its settings and all that any of them may call.
+class Code:
+    def __init__(self, invocation: Invocation) -> None:
+        self.invocation = invocation
+        self.environment = set(invocation.environment)
+        """The names of the environment variables that any node can read."""
+        self._calls = {name: set(CALL.findall(text)) for name, text in invocation.macros.items()}
+        nodes = {**invocation.graph["nodes"], **invocation.graph["functions"]}
+        self.texts = {id: self._reach(_own_text(node)) for id, node in nodes.items()}
+        self.of = {id: self._hash(node, self.texts[id]) for id, node in nodes.items()}
+        # A hook may define SQL functions, as weir's does, and any model may call them.
+        self.functions = digest([self.of[id] for id in sorted(nodes) if "on-run-start" in nodes[id]["tags"]])
+        for id, node in nodes.items():
+            if feed := node["config"]["meta"].get("weir_feed"):
+                self.of[id] = digest([self.of[id], self.contract(feed)])
 
-    Its tests count too: a build tests only new rows, and an edited test has to see them all.
-    """
-    graph, shared = invocation.graph, digest([invocation.macros, invocation.variables, invocation.environment])
-    hashes = {contract.feed: contract_hash(contract, graph) for contract in contracts}
+    def contract(self, feed: str) -> str:
+        """Covers all that can change a verdict, and not the descriptions, owners or schedule."""
+        graph, parts = self.invocation.graph, []
+        for node in graph["sources"].values():
+            if (node["source_name"], node["name"]) == ("raw", feed):
+                parts.append(
+                    {k: v for k, v in node["config"]["meta"].items() if k not in ("owner", "contacts", "schedule")}
+                )
+        for id, node in sorted(graph["nodes"].items()):
+            meta = graph["nodes"].get(node.get("attached_node") or id, node)["config"]["meta"]
+            if (meta.get("weir_feed"), meta.get("weir_role")) == (feed, "staging"):
+                parts.append({id: self._hash(node, self.texts[id])})
+        return digest(parts)
 
-    def describe(name: str, node: Mapping[str, Any]) -> object:
-        columns = [[column["name"], column["data_type"], column["constraints"]] for column in node["columns"].values()]
-        contract = hashes.get(node["config"]["meta"].get("weir_feed"))
-        return [shared, contract, node["checksum"], node["config"], node["alias"], columns, _tests(graph, name)]
+    def hooks(self, node: Node) -> str:
+        return self._reach(str([node["config"].get(name) for name in ("pre-hook", "post-hook", "sql_header")]))
 
-    return {
-        name: digest(describe(name, node)) for name, node in graph["nodes"].items() if node["resource_type"] in BUILT
-    }
+    def _reach(self, text: str) -> str:
+        """The text, with that of every macro that it can call. dbt's own list lacks those under `if execute`."""
+        found: set[str] = set()
+        waiting = set(CALL.findall(text))
+        while waiting := (waiting & self._calls.keys()) - found:
+            found |= waiting
+            waiting = set().union(*(self._calls[name] for name in waiting))
+        return "\n".join([text, *(self.invocation.macros[name] for name in sorted(found))])
 
-
-def _tests(graph: Graph, model: str) -> list[object]:
-    tests = sorted(name for name, node in graph["nodes"].items() if node.get("attached_node") == model)
-    settings = ("severity", "where", "error_if", "warn_if", "meta")
-    return [
-        [graph["nodes"][name]["test_metadata"], *map(graph["nodes"][name]["config"].get, settings)] for name in tests
-    ]
-
-
-def plan(connection: Connection, invocation: Invocation, own: dict[str, str]) -> dict[str, str]:
-    """Give the selected nodes that were built by other code, theirs or an ancestor's, with the new code.
-
-    Their records are erased now and written only once they are built, so an interruption errs towards rebuilding.
-    """
-    nodes = invocation.graph["nodes"]
-    recorded = dict(connection.execute("select node, code from weir_state._code").fetchall())
-
-    @cache
-    def code(name: str) -> str | None:
-        if name not in invocation.selected and not _is_ephemeral(nodes[name]):
-            return recorded.get(name)
-        parents = sorted(parent for parent in nodes[name]["depends_on"].get("nodes", []) if parent in own)
-        return digest([own[name], [code(parent) for parent in parents]])
-
-    changed = {name: new for name in own if (new := code(name)) and new != recorded.get(name)}
-    connection.execute("delete from weir_state._code where list_contains(?, node)", [list(changed)])
-    return changed
-
-
-def record(connection: Connection, built: dict[str, str]) -> None:
-    warehouse.insert(connection, "weir_state._code", list(built.items()))
+    def _hash(self, node: Node, text: str) -> str:
+        settings = set(SETTING.findall(text))
+        self.environment |= {name for kind, name in settings if kind == "env_var" and name}
+        values = {
+            f"{kind} {name}": os.environ.get(name) if kind == "env_var" else self.invocation.variables
+            for kind, name in settings
+        }
+        # Above 1 MiB, dbt's checksum of a seed is its path.
+        is_seed = node["resource_type"] == "seed"
+        seed = (
+            checksum(self.invocation.project / (node.get("root_path") or "") / node["original_file_path"])
+            if is_seed
+            else None
+        )
+        return digest([text, values, seed, layout(node)])
 
 
-def is_built_in_parts(node: Mapping[str, Any]) -> bool:
-    """Only weir's own incremental models are sure to be rebuildable from raw."""
-    return any("weir.finish_parts" in hook["sql"] for hook in node["config"].get("post-hook", []))
+def layout(node: Node) -> object:
+    """Where and how a node is stored."""
+    columns = [[c["name"], c["data_type"], c["constraints"], c["config"]] for c in node["columns"].values()]
+    return [node["schema"], node["alias"], node["config"], columns, node.get("constraints")]
 
 
-def _is_ephemeral(node: Mapping[str, Any]) -> bool:
-    return bool(node["config"]["materialized"] == "ephemeral")
+def _own_text(node: Node) -> str:
+    hooks = [node["config"].get(name) for name in ("pre-hook", "post-hook", "where")]
+    return f"{node['raw_code']}\n{hooks}\n{node.get('test_metadata')}"

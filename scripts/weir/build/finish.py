@@ -1,44 +1,59 @@
 """The end of a build: publish if all is well, write the audit either way, and say what happened."""
 
+from contextlib import suppress
 from dataclasses import asdict, astuple
 from datetime import UTC, datetime
+from importlib.metadata import version
 from typing import Any
+from uuid import uuid4
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import code, findings, summary
+from weir.build import findings, summary
 from weir.build.blockers import blockers
 from weir.build.checks import Check, delivery_checks, test_checks
 from weir.build.marts import find_marts, withheld_columns
 from weir.build.provenance import code_version, provenance
 from weir.build.start import Build
-from weir.dbt.invocation import compiled_sql, say
+from weir.dbt.invocation import say
 from weir.engines.base import Engine
 from weir.errors import WeirError
 from weir.privacy.lineage import Lineage, Personal, record_models
 from weir.publish.publisher import publish
 from weir.publish.releases import current_release
 from weir.state import idle, runs, warehouse
+from weir.state.home import Home
 
 Record = dict[str, Any]
+
+SELECTING = {"select", "selector"}
+STALE_RETRY = "A file, a decision, a source or the code has changed since the build that this retries. Run: dbt build"
 
 
 def finish(engine: Engine, build: Build, results: list[Record]) -> None:
     """Raises WeirError if the build must fail for a reason that dbt has not seen."""
-    if build.number is None or "empty" in build.invocation.parameters:
+    connection, invocation = engine.connection, build.invocation
+    if build.versions.records:
+        build.versions.save(connection)
+    if build.number is None or "empty" in invocation.parameters:
         return
-    connection = engine.connection
-    succeeded = {result["id"] for result in results if result["status"] == "success"}
-    code.record(connection, {name: new for name, new in build.changed_code.items() if name in succeeded})
-    record_models(connection, build.invocation.graph, compiled_sql(build.invocation, succeeded))
+    built = {result["id"]: invocation.compiled_sql(result["id"]) for result in results if result["status"] == "success"}
+    record_models(connection, invocation.graph, built)
 
-    record = _record(build)
+    record = _record(invocation.id, build.number, invocation.started_at) | {
+        "command": invocation.command,
+        "parameters": invocation.parameters,
+        "code": code_version(invocation.project, build.code),
+        "unmatched_files": build.inbox.unmatched,
+        "unfinished_files": build.inbox.unfinished,
+    }
     judged = set() if build.problem else findings.judged_checks(connection)
     checks = list(test_checks(build.invocation.graph, results, judged))
     if build.problem:
         record["blockers"] = [build.problem]
     else:
-        checks += [check for contract in build.contracts for check in delivery_checks(connection, contract)]
+        staged = build.versions.staged_feeds()
+        checks += [check for c in build.contracts for check in delivery_checks(connection, c, c.feed in staged)]
         record |= _findings(connection, build) | {"blockers": blockers(engine, build, results)}
         record["too_little_data"] = [c.check_name for c in checks if c.status == "skipped" and c.failures == 0]
 
@@ -46,9 +61,9 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
         record["outcome"] = "partial"
         if _is_whole(build, results):
             record |= _publish(engine, build)
-    if record["outcome"] in ("failed", "partial") and (release := current_release(build.home.published)):
-        record["release"] = release.id
-    _write(connection, build, record, checks)
+        elif invocation.is_retry and invocation.command == "build" and not invocation.parameters.keys() & SELECTING:
+            record |= {"outcome": "failed", "blockers": [STALE_RETRY]}
+    _write(connection, build.home, record, checks)
 
     if build.problem:
         return
@@ -57,21 +72,24 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
         raise WeirError("Nothing was published. The summary above says why, and so does: weir status")
 
 
-def _record(build: Build) -> Record:
-    invocation = build.invocation
-    return {
-        "run_id": invocation.id,
-        "run_number": build.number,
-        "command": invocation.command,
-        "parameters": invocation.parameters,
-        "code": code_version(build),
-        "started_at": invocation.started_at,
-        "outcome": "failed",
-        "release": None,
-        "changed_tables": [],
-        "unmatched_files": build.inbox.unmatched,
-        "unfinished_files": build.inbox.unfinished,
-    }
+def record_failure(home: Home, problem: str) -> None:
+    """For a build that never reached its last hook. One that was kept out by another leaves the record to that one."""
+    record = _record(str(uuid4()), None, datetime.now(UTC)) | {"blockers": [problem]}
+    idle.forget(home)
+    with (
+        suppress(WeirError),
+        warehouse.connect(home.warehouse if home.warehouse.exists() else ":memory:") as connection,
+    ):
+        if warehouse.format_of(connection):
+            record["run_number"] = runs.begin(connection, record["run_id"], record["started_at"])
+        _write(connection, home, record, [])
+
+
+def _record(run_id: str, number: int | None, started_at: datetime) -> Record:
+    empty: Record = {"parameters": {}, "changed_tables": [], "unmatched_files": [], "unfinished_files": []}
+    code = {"weir": version("weir"), "project": "not read", "git": None}
+    run = {"run_id": run_id, "run_number": number, "command": "build", "code": code, "started_at": started_at}
+    return run | {"outcome": "failed", "release": None} | empty
 
 
 def _findings(connection: Connection, build: Build) -> Record:
@@ -89,27 +107,29 @@ def _findings(connection: Connection, build: Build) -> Record:
 
 
 def _is_whole(build: Build, results: list[Record]) -> bool:
-    """Every node ran: neither a flag, a default selector nor `dbt retry` left one out."""
-    nodes = build.invocation.graph["nodes"]
-    expected = {
-        name
-        for name, node in nodes.items()
-        if node["resource_type"] in (*code.BUILT, "test") and node["config"]["materialized"] != "ephemeral"
-    }
-    return build.invocation.is_whole_build and expected <= {result["id"] for result in results}
+    """Every model and test ran or, after `dbt retry`, is as it would be if it had. Unit tests read no data."""
+    left_out = {
+        id
+        for id, node in build.invocation.graph["nodes"].items()
+        if node["resource_type"] in ("model", "seed", "snapshot", "test")
+        and node["config"]["materialized"] != "ephemeral"
+    } - {result["id"] for result in results}
+    if build.invocation.is_retry:
+        left_out = {id for id in left_out if not build.versions.is_current(id)}
+    return build.invocation.command == "build" and not left_out and "sample" not in build.invocation.parameters
 
 
 def _publish(engine: Engine, build: Build) -> Record:
     connection = engine.connection
     personal = Personal(Lineage(connection))
     try:
-        marts = find_marts(connection, build.invocation.graph, personal)
+        marts = find_marts(connection, build.versions, personal)
         outcome = publish(engine.store, marts, provenance(connection, build), marks=personal.marks)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
     if build.watch and "vars" not in build.invocation.parameters:
         deadline = warehouse.value(connection, "select min(overdue_on) from audit.schedule where status = 'awaited'")
-        idle.remember(build.home, build.watch, deadline)
+        idle.remember(build.home, build.watch, deadline, build.versions.is_self_contained())
     withheld = withheld_columns(build.invocation.graph, personal)
     known = _last_withheld(connection, build)
     return {
@@ -131,12 +151,15 @@ def _last_withheld(connection: Connection, build: Build) -> dict[str, str]:
         return {}
 
 
-def _write(connection: Connection, build: Build, record: Record, checks: list[Check]) -> None:
+def _write(connection: Connection, home: Home, record: Record, checks: list[Check]) -> None:
     record |= {"finished_at": datetime.now(UTC), "checks": [asdict(check) for check in checks]}
-    with warehouse.transaction(connection):
-        warehouse.insert(connection, "audit.checks", [(record["run_id"], *astuple(check)) for check in checks])
-        connection.execute(
-            "update audit.runs set finished_at = ?, outcome = ?, release_id = ? where run_number = ?",
-            [record["finished_at"], record["outcome"], record["release"], build.number],
-        )
-    runs.write(build.home, record)
+    if not record["release"] and (release := current_release(home.published)):
+        record["release"] = release.id
+    if record["run_number"]:
+        with warehouse.transaction(connection):
+            warehouse.insert(connection, "audit.checks", [(record["run_id"], *astuple(check)) for check in checks])
+            connection.execute(
+                "update audit.runs set finished_at = ?, outcome = ?, release_id = ? where run_number = ?",
+                [record["finished_at"], record["outcome"], record["release"], record["run_number"]],
+            )
+    runs.write(home, record)

@@ -5,12 +5,12 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build.code import is_built_in_parts
+from weir.build.parts import stamps
+from weir.build.versions import Versions
 from weir.dbt.invocation import Graph
 from weir.errors import WeirError
 from weir.privacy.lineage import Personal, table_of
 from weir.publish.mart import Mart
-from weir.text.names import identifier
 
 Node = Mapping[str, Any]
 
@@ -18,9 +18,10 @@ QUALITY = {"quality_scorecard": "audit.scorecard", "quality_drift": "audit.drift
 """Published as well, by a project that profiles a feed."""
 
 
-def find_marts(connection: Connection, graph: Graph, personal: Personal) -> list[Mart]:
+def find_marts(connection: Connection, versions: Versions, personal: Personal) -> list[Mart]:
     """Raises WeirError if it cannot be told whether a column is personal."""
-    marts = [_mart(connection, personal, node) for node in _published(graph)]
+    graph = versions.invocation.graph
+    marts = [_mart(connection, versions, personal, node) for node in _published(graph)]
     personal.lineage.save()
     if any(node["config"]["meta"].get("weir_role") == "profile" for node in graph["nodes"].values()):
         marts += [
@@ -45,7 +46,7 @@ def _published(graph: Graph) -> list[Node]:
     return [node for node in nodes if node["config"]["meta"].get("publish") and node["resource_type"] != "test"]
 
 
-def _mart(connection: Connection, personal: Personal, node: Node) -> Mart:
+def _mart(connection: Connection, versions: Versions, personal: Personal, node: Node) -> Mart:
     taints = personal.columns(table_of(node))
     columns = [name for name in connection.sql(f"select * from {node['relation_name']}").columns if name[0] != "_"]
     withheld = {name: taints[name.lower()] for name in columns if name.lower() in taints}
@@ -69,16 +70,6 @@ def _mart(connection: Connection, personal: Personal, node: Node) -> Mart:
         relation=node["relation_name"],
         columns=[name for name in columns if name not in withheld],
         partition_by=partition_by,
-        stamps=_stamps(connection, node) if partition_by and is_built_in_parts(node) else None,
+        stamps=stamps(connection, versions, node["unique_id"], partition_by),
         personal=list(withheld),
     )
-
-
-def _stamps(connection: Connection, node: Node) -> dict[str, str]:
-    """A date is stamped with the id of the run that built it: a run's number recurs in a new warehouse."""
-    query = f"""
-        select cast(parts.part as varchar), runs.run_id
-        from weir_state.{identifier(node["alias"])} as parts
-        inner join audit.runs as runs on parts.built_in = runs.run_number
-    """
-    return dict(connection.execute(query).fetchall())

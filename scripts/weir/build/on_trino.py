@@ -1,17 +1,18 @@
-"""`dbt build` on Trino, with the functions that the macros reach through `call_plugin`."""
+"""`dbt build` on Trino, which has no plugins, so dbt runs in this process."""
 
-import json
 from collections.abc import Sequence
-from contextlib import chdir, suppress
+from contextlib import chdir
 from typing import Any
 
-import duckdb
 from dbt.adapters.trino import TrinoAdapter
 from dbt.cli.main import dbtRunner
+from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.finish import finish
-from weir.build.start import Build, start
-from weir.dbt.invocation import Graph, current_invocation
+from weir.build.hooks import Hooks
+from weir.build.start import Build
+from weir.dbt.command import places
+from weir.dbt.invocation import Graph, lend
 from weir.dbt.project import Target, find_project
 from weir.engines.base import Engine
 from weir.engines.trino import shipping
@@ -27,53 +28,25 @@ from weir.text.names import identifier
 CUT_OFF = "The build was cut off before its audit was written, most likely by Trino. Run it again: weir run"
 
 
-class Hooks:
-    def __init__(self, engine: Engine, trino: Trino, store: Store, home: Home) -> None:
-        self.engine, self.connection, self.trino = engine, engine.connection, trino
-        self.store, self.home = store, home
-        self.unfinished: Build | None = None
-        self.runs: dict[str, int | None] = {}
+class TrinoHooks(Hooks):
+    adapter = "trino"
 
-    def call(self, function: str, request: str) -> str:
-        if function == "weir_runs":
-            return json.dumps(self.runs)
-        functions = {"weir_start": self.start, "weir_finish": self.finish}
+    def __init__(self, home: Home, connection: Connection, releases: TrinoStore, raw_files: Store) -> None:
+        super().__init__(home, connection.cursor)
+        self.releases, self.trino, self.raw_files = releases, releases.trino, raw_files
+
+    def prepare(self, connection: Connection, build: Build) -> None:
+        drop_leftovers(self.trino, build.invocation.graph)
+        shipping.ship(connection, self.trino, self.raw_files, build.contracts)
+
+    def conclude(self, connection: Connection, build: Build, results: list[dict[str, Any]]) -> None:
+        if not build.problem and "empty" not in build.invocation.parameters:
+            mirror(connection, self.trino, build.invocation.graph)
+        self.build = None
         try:
-            return json.dumps(functions[function](json.loads(request)))
-        except (WeirError, OSError, duckdb.IOException) as error:
-            return json.dumps({"problem": str(error)})
-
-    def start(self, request: Any) -> dict[str, Any]:
-        build = self.unfinished = Build(current_invocation(set(request["selected"]), "trino"), self.home)
-        try:
-            outdated = start(self.connection, build)
-            drop_leftovers(self.trino, build.invocation.graph)
-            shipping.ship(self.connection, self.trino, self.store, build.contracts)
-        except (WeirError, OSError) as error:
-            build.problem = str(error)
-            raise
-        green = "select coalesce(max(run_number), 0) from audit.runs where outcome in ('published', 'unchanged')"
-        self.runs = {"current": build.number, "verified": warehouse.value(self.connection, green)}
-        return {"outdated": outdated}
-
-    def finish(self, request: Any) -> dict[str, Any]:
-        if build := self.unfinished:
-            if not build.problem and "empty" not in build.invocation.parameters:
-                mirror(self.connection, self.trino, build.invocation.graph)
-            self.unfinished = None
-            try:
-                finish(self.engine, build, request["results"])
-            finally:
-                shipping.ship_logs(self.connection, self.store)
-        return {}
-
-    def record_failure(self) -> None:
-        """The audit is written in Trino, so the end hook fails when Trino does. `weir status` must still tell."""
-        if self.unfinished:
-            self.unfinished.problem = self.unfinished.problem or CUT_OFF
-            with suppress(WeirError):
-                self.finish({"results": []})
-            raise WeirError("Nothing was published. See why: weir status")
+            finish(Engine(connection, self.releases), build, results)
+        finally:
+            shipping.ship_logs(connection, self.raw_files)
 
 
 def drop_leftovers(trino: Trino, graph: Graph) -> None:
@@ -89,10 +62,9 @@ def drop_leftovers(trino: Trino, graph: Graph) -> None:
 
 def build(target: Target, options: Sequence[str]) -> int:
     """Give dbt's exit code. The local warehouse stays open throughout, which keeps a second build out."""
-    project, home = find_project(), target.home
+    project, home, options = find_project(), target.home, [*options, *places()]
     home.root.mkdir(parents=True, exist_ok=True)
-    with chdir(project), warehouse.connect(home.warehouse, {"autoinstall_known_extensions": False}) as connection:
-        connection.execute("set TimeZone = 'UTC'")
+    with chdir(project), warehouse.connect(home.warehouse) as connection:
         trino = connect(target)
         catalogs = {name for (name,) in trino.rows("show catalogs")}
         if lacking := {trino.catalog, trino.raw_catalog} - catalogs:
@@ -105,11 +77,12 @@ def build(target: Target, options: Sequence[str]) -> int:
         releases = TrinoStore(home.published, trino)
         releases.mend()
 
-        hooks = Hooks(Engine(connection, releases), trino, store, home)
-        TrinoAdapter.call_weir = staticmethod(hooks.call)
-        TrinoAdapter._available_ |= {"call_weir"}
-        outcome = dbtRunner().invoke(["build", "--project-dir", str(project), *options])
-        hooks.record_failure()
+        lend(TrinoAdapter, hooks := TrinoHooks(home, connection, releases, store))
+        outcome = dbtRunner().invoke(["build", *options])
+        if hooks.build:  # The audit is written in Trino, so the last hook fails when Trino does.
+            hooks.build.problem = hooks.build.problem or CUT_OFF
+            hooks.finish([])
+            raise WeirError("Nothing was published. See why: weir status")
     if outcome.exception and not hasattr(outcome.exception, "msg"):
         raise WeirError(f"dbt stopped: {outcome.exception}")
     return 2 if outcome.exception else int(not outcome.success)

@@ -6,32 +6,31 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import code
+from weir.build.code import Code
 from weir.build.start import Build
 from weir.state import warehouse
 from weir.state.files import digest
 
 
 def provenance(connection: Connection, build: Build) -> dict[str, object]:
-    graph = build.invocation.graph
     deliveries = """
         select feed, path, revision, sha256, batch_date from audit.deliveries
         where status = 'accepted' order by path, revision
     """
     return {
         "run_id": build.invocation.id,
-        "code": code_version(build),
+        "code": code_version(build.invocation.project, build.code),
         "vars": build.invocation.parameters.get("vars", {}),
-        "contracts": {contract.feed: code.contract_hash(contract, graph) for contract in build.contracts},
+        "contracts": {contract.feed: build.code.contract(contract.feed) for contract in build.contracts},
         "deliveries": warehouse.records(connection, deliveries),
     }
 
 
-def code_version(build: Build) -> dict[str, str | None]:
+def code_version(project: Path, code: Code) -> dict[str, str | None]:
     return {
         "weir": version("weir"),
-        "project": digest(build.own_code),
-        "git": _git_version(build.invocation.project),
+        "project": digest(code.of),
+        "git": _git_version(project),
     }
 
 

@@ -1,19 +1,25 @@
-"""The start of a build: check the contracts, land the inbox, and find the models that an edit outdates."""
+"""The start of a build: refuse what would do harm, check the contracts, land the inbox and open the node record."""
 
 from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import code
+from weir.build import reading
+from weir.build.code import JINJA_CLOCK, Code
+from weir.build.versions import Versions
 from weir.contracts import Contract, load_contracts
+from weir.contracts.loading import tests_of
 from weir.dbt.invocation import Invocation
 from weir.dbt.package import check_link
 from weir.errors import WeirError
 from weir.ingest.landing import raw
 from weir.ingest.landing.deliveries import land
 from weir.ingest.landing.inbox import Survey
-from weir.state import idle, warehouse
+from weir.publish import releases
+from weir.publish.manifest import DamagedManifest
+from weir.state import idle, ownership, runs, warehouse
 from weir.state.home import Home
+from weir.state.migrations import migrate
 
 
 @dataclass
@@ -26,41 +32,80 @@ class Build:
     problem: str | None = None
     contracts: list[Contract] = field(default_factory=list)
     inbox: Survey = field(default_factory=Survey)
-    own_code: dict[str, str] = field(default_factory=dict)
-    changed_code: dict[str, str] = field(default_factory=dict)
     watch: idle.Watch | None = None
 
+    def __post_init__(self) -> None:
+        self.code = Code(self.invocation)
+        self.versions = Versions(self.invocation, self.code)
 
-def start(connection: Connection, build: Build) -> list[str]:
-    """Give the incremental models to drop."""
-    invocation = build.invocation
+
+def start(connection: Connection, build: Build) -> None:
+    invocation, home = build.invocation, build.home
     check_link(invocation.project)
-    warehouse.create(connection)
+    owner = ownership.check(home, invocation.target, invocation.schema)
+    _check_history(connection, home, owner.taken_over_at)
+    ownership.claim(home, owner)
+    migrate(connection)
     flag = next((name for name in ("empty", "sample") if name in invocation.parameters), None)
     if flag and warehouse.value(connection, "select count(*) from raw._deliveries"):
         raise WeirError(
-            f"--{flag} would cut down the tables in {build.home.warehouse}, so nothing was run. "
+            f"--{flag} would cut down the tables in {home.warehouse}, so nothing was run. "
             f"Try it on a scratch folder: WEIR_HOME=scratch dbt {invocation.command} --{flag}"
         )
-    if invocation.command not in ("build", "run"):
-        return []
-
-    idle.forget(build.home)
-    build.watch = idle.watch(build.home, invocation.code_paths, invocation.environment, invocation.started_at)
-    build.number = number = warehouse.value(connection, "select coalesce(max(run_number), 0) + 1 from audit.runs")
-    run = [number, invocation.id, invocation.started_at]
-    connection.execute("insert into audit.runs (run_number, run_id, started_at) values (?, ?, ?)", run)
-    try:
+    if invocation.command in ("build", "run"):
+        idle.forget(home)
+        build.watch = idle.watch(
+            home, invocation.project, invocation.code_paths, build.code.environment, invocation.started_at
+        )
+        build.number = runs.begin(connection, invocation.id, invocation.started_at)
         build.contracts = load_contracts(invocation.graph)
         warehouse.store_contracts(connection, build.contracts)
         for contract in build.contracts:
+            _check_rules(contract, build)
             raw.create(connection, contract.relations["raw"])
         if not flag:
-            build.inbox = land(connection, build.home.inbox, build.contracts, invocation.project, number)
-    except (WeirError, OSError) as error:
-        build.problem = str(error)
-        raise
+            build.inbox = land(connection, home.inbox, build.contracts, invocation.project, build.number)
+    build.versions.open(connection)
 
-    build.own_code = code.own_code(invocation, build.contracts)
-    build.changed_code = code.plan(connection, invocation, build.own_code)
-    return [name for name in build.changed_code if code.is_built_in_parts(invocation.graph["nodes"][name])]
+
+def _check_history(connection: Connection, home: Home, taken_over_at: str | None) -> None:
+    """A warehouse that does not know of the last release lacks the files and the decisions that led to it."""
+    known = warehouse.format_of(connection) and connection.execute("select run_id from audit.runs").fetchall()
+    for id in reversed(releases.release_ids(home.published)):
+        try:
+            run = releases.find_release(home.published, id).provenance.get("run_id")
+        except DamagedManifest:
+            continue
+        if id == taken_over_at or (run,) in (known or []):
+            return
+        raise WeirError(
+            f"{home.warehouse} has no record of the build that published release {id}, so nothing was run. It is a new "
+            "file, or an older backup, and lacks the deliveries and decisions behind what readers see.\n"
+            "Restore the latest backup of that file. If this is another target, give it a folder of its own.\n"
+            "To start over from this file and the inbox, where discarded files would count again: weir takeover"
+        )
+
+
+def _check_rules(contract: Contract, build: Build) -> None:
+    """A verdict is kept from build to build, so it may depend on nothing but the row and its references."""
+    for test in tests_of(contract, build.invocation.graph):
+        meta, arguments = test["config"]["meta"], test["test_metadata"]["kwargs"]
+        is_native = test["test_metadata"]["name"] in ("not_null", "accepted_values", "relationships")
+        if not (is_native or meta.keys() & {"weir_row_rule", "weir_delivery_rule"}):
+            continue
+        limits = [arguments.get(name) for name in ("min", "max", "above", "below")]
+        values = arguments.get("values") if arguments.get("quote") is False else None
+        rule = meta.get("weir_row_rule", {}).get("holds") or meta.get("weir_delivery_rule", {}).get("measure")
+        sql = " ".join(map(str, [rule, test["config"]["where"], *limits, *(values or [])]))
+        clock = JINJA_CLOCK.search(build.code.texts[test["unique_id"]])
+        if word := (clock and clock[0]) or reading.unrepeatable(sql):
+            raise WeirError(
+                f"Contract '{contract.feed}' in {contract.file}: the rule {test['name']} reads {word}, so its verdict "
+                "would depend on when it is built. Compare with the file's date: use weir.near_batch_date, or "
+                "_batch_date in weir.holds. To judge by today's date, write a singular test."
+            )
+        if rule and reading.reads(f"select {rule}, {test['config']['where']}", [], []) == reading.ANYTHING:
+            raise WeirError(
+                f"Contract '{contract.feed}' in {contract.file}: the rule {test['name']} reads a table, and would not "
+                "notice it changing. Use a relationships test, or write a singular test."
+            )

@@ -2,26 +2,47 @@ import sys
 
 import click
 
-from weir.commands import target_option
+from weir.commands import dbt_option, target_option
 from weir.dbt.command import run_dbt
-from weir.dbt.project import find_target
-from weir.state.idle import is_idle
+from weir.dbt.project import find_home, find_project, find_target
+from weir.errors import WeirError
+from weir.state import idle, runs
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("dbt_options", nargs=-1, type=click.UNPROCESSED)
 @target_option
+@dbt_option("--project-dir")
+@dbt_option("--profiles-dir")
+@dbt_option("--profile")
 def command(dbt_options: tuple[str, ...]) -> None:
     """dbt build for a scheduler: returns at once if nothing has changed since a green build.
 
     Any other options are passed to dbt build, which then always runs. On Trino, this is the way to build.
     """
-    target = find_target()
-    if not dbt_options and is_idle(target.home):
+    home = find_home(or_trino=True)
+    if not dbt_options and (watch := idle.unchanged(home, find_project())) and watch.sees_all:
         click.echo("No file, decision, code or deadline has changed since the last green build.")
-    elif target.home.on_trino:
-        from weir.build.on_trino import build
+        made, shown = runs.latest(home)["release"], (home.published / "current").readlink().name
+        if shown != made:
+            click.echo(f"Readers see release {shown}, after a rollback from {made}. The next build publishes again.")
+        return
+    before, code, problem = runs.latest_id(home), 1, None
+    try:
+        if home.on_trino:
+            from weir.build.on_trino import build
 
-        sys.exit(build(target, dbt_options))
-    else:
-        sys.exit(run_dbt("build", *dbt_options))
+            code = build(find_target(), dbt_options)
+        else:
+            code = run_dbt("build", *dbt_options)
+    except WeirError as error:
+        problem = str(error)
+        raise
+    finally:
+        if code and runs.latest_id(home) == before:
+            from weir.build.finish import record_failure
+
+            record_failure(
+                home, problem or f"dbt stopped with status {code} before it ended a build. logs/dbt.log says why."
+            )
+    sys.exit(code)

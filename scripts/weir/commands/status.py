@@ -3,7 +3,7 @@ import sys
 import click
 
 from weir.commands import target_option
-from weir.dbt.project import find_home
+from weir.dbt.project import find_home, find_project
 
 
 @click.command()
@@ -13,7 +13,7 @@ def command() -> None:
     from weir.build import summary
     from weir.publish.releases import current_release
     from weir.state import runs
-    from weir.state.idle import is_idle
+    from weir.state.idle import unchanged
 
     home = find_home(or_trino=True)
     record = runs.latest(home)
@@ -22,6 +22,6 @@ def command() -> None:
     release = current_release(home.published)
     if release and release.id != record["release"]:
         click.echo(f"Readers have since been switched to release {release.id}.")
-    if record["outcome"] in ("published", "unchanged") and not is_idle(home):
+    if record["outcome"] in ("published", "unchanged") and not unchanged(home, find_project()):
         click.echo("A file, a decision, the code or a deadline has changed since. Run: dbt build")
     sys.exit(record["outcome"] == "failed")

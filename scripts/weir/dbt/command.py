@@ -1,17 +1,20 @@
 """Run dbt for a `weir` command."""
 
-import os
 import subprocess
 import sys
 
-from weir.dbt.project import find_project
+from weir.dbt.project import find_project, find_target
 
 
 def run_dbt(*arguments: str) -> int:
     """Run in the project's folder, in a process of its own so that the warehouse is free afterwards."""
     command = [sys.executable, "-m", __name__, *arguments]
-    environment = {name: value for name, value in os.environ.items() if name != "DBT_PROJECT_DIR"}
-    return subprocess.run(command, cwd=find_project(), env=environment, check=False).returncode
+    return subprocess.run([*command, *places()], cwd=find_project(), check=False).returncode
+
+
+def places() -> list[str]:
+    """dbt would take these, if they are relative, from the folder that it is run in."""
+    return ["--project-dir", str(find_project()), "--profiles-dir", str(find_target().profiles_dir)]
 
 
 if __name__ == "__main__":

@@ -1,18 +1,26 @@
 """All that weir needs to know from the running dbt. No other module of a build touches dbt's internals."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import click
 from dbt.adapters.factory import get_adapter_by_type
+from dbt.artifacts.schemas.results import RunStatus
 from dbt.flags import get_flags
+from dbt_common.events.event_manager_client import get_event_manager
 from dbt_common.events.functions import fire_event
 from dbt_common.events.types import Note
 from dbt_common.invocation import get_invocation_id, get_invocation_started_at
 
+from weir.errors import WeirError
+
 Graph = Mapping[str, Mapping[str, Mapping[str, Any]]]
+
+SELECTING = ("select", "exclude", "selector", "resource_types", "exclude_resource_types")
+PARAMETERS = (*SELECTING, "empty", "sample", "full_refresh", "vars", "target", "warn_error")
 
 
 @dataclass(frozen=True)
@@ -20,62 +28,85 @@ class Invocation:
     id: str
     started_at: datetime
     command: str
+    is_retry: bool
     project: Path
+    target: str
+    schema: str
+    manifest: Any
     graph: Graph
     """The `graph` of Jinja."""
-    selected: set[str]
     macros: dict[str, str]
-    """The text of each macro that is not dbt's own."""
+    """By the name that calls them, the text of the macros that are not dbt's own."""
     variables: dict[str, Any]
-    environment: dict[str, str]
-    """The environment variables that models and their YAML read."""
+    environment: list[str]
+    """The environment variables that dbt read as it parsed."""
     code_paths: list[Path]
-    adapter: str
     parameters: dict[str, Any]
     """The flags that decide what is built. Those that were not given are left out."""
 
-    @property
-    def is_whole_build(self) -> bool:
-        return self.command == "build" and self.parameters.keys() <= {"full_refresh", "vars", "target"}
+    def compiled_sql(self, id: str) -> str:
+        """dbt compiles a node in place, just before it runs it."""
+        return getattr(self.manifest.nodes.get(id), "compiled_code", None) or ""
 
 
-def current_invocation(selected: set[str], adapter_type: str = "duckdb") -> Invocation:
+def current_invocation(adapter_type: str) -> Invocation:
     adapter: Any = get_adapter_by_type(adapter_type)
     config, manifest, flags = adapter.config, adapter.get_macro_resolver(), get_flags()
-    project = Path(config.project_root).absolute()
-    names = (
-        *("select", "exclude", "selector", "resource_types", "exclude_resource_types"),
-        *("empty", "sample", "full_refresh", "vars", "target"),
-    )
-    folders = [*config.all_source_paths, config.packages_install_path, "dbt_project.yml"]
+    if not flags.SKIP_NODES_IF_ON_RUN_START_FAILS:
+        raise WeirError("Add skip_nodes_if_on_run_start_fails: true under flags in dbt_project.yml.")
+    project, context = Path(config.project_root).resolve(), click.get_current_context(silent=True)
+    macros: dict[str, str] = {}
+    for _, macro in sorted(manifest.macros.items()):
+        if macro.package_name not in ("dbt", f"dbt_{adapter_type}"):
+            name = macro.name.removeprefix("default__").removeprefix(f"{adapter_type}__")
+            macros[name] = macros.get(name, "") + macro.macro_sql
+    paths = [project / folder for folder in (*config.all_source_paths, config.packages_install_path)]
     return Invocation(
         id=get_invocation_id(),
         started_at=get_invocation_started_at().replace(tzinfo=UTC),
         command=flags.WHICH,
+        is_retry=bool(context and context.command.name == "retry"),
         project=project,
+        target=config.target_name,
+        schema=config.credentials.schema,
+        manifest=manifest,
         graph=manifest.flat_graph,
-        selected=selected,
-        macros={
-            name: macro.macro_sql
-            for name, macro in manifest.macros.items()
-            if macro.package_name in config.dependencies and macro.package_name not in ("dbt", f"dbt_{adapter_type}")
-        },
+        macros=macros,
         variables=config.vars.to_dict() | config.cli_vars,
-        environment=dict(manifest.env_vars),
-        code_paths=[
-            *(project / folder for folder in sorted(folders)),
-            Path(flags.PROFILES_DIR, "profiles.yml"),
-        ],
-        adapter=adapter_type,
-        parameters={name: value for name in names if (value := getattr(flags, name.upper(), None))},
+        environment=[*manifest.env_vars, *config.project_env_vars, *config.profile_env_vars],
+        code_paths=sorted([*paths, project / "dbt_project.yml", Path(flags.PROFILES_DIR, "profiles.yml").resolve()]),
+        parameters={name: value for name in PARAMETERS if (value := getattr(flags, name.upper(), None))},
     )
 
 
-def compiled_sql(invocation: Invocation, ids: set[str]) -> dict[str, str]:
-    """The SQL of those of these nodes that have any. dbt compiles a node in place, just before it runs it."""
-    adapter: Any = get_adapter_by_type(invocation.adapter)
-    nodes = adapter.get_macro_resolver().nodes
-    return {id: sql for id in ids if (sql := getattr(nodes.get(id), "compiled_code", None))}
+def project_folder() -> Path:
+    return Path(get_flags().PROJECT_DIR)
+
+
+def lend(adapter: Any, hooks: object) -> None:
+    """Let the macros reach the hooks as `adapter.weir`."""
+    adapter.weir = hooks
+    adapter._available_ |= {"weir"}
+
+
+def on_node_finished(note: Callable[[str, str], None]) -> None:
+    """Give each node's id and status as it ends, which is before any of its children starts."""
+
+    def listen(event: Any) -> None:
+        if event.info.name == "NodeFinished":
+            note(event.data.node_info.unique_id, event.data.run_result.status)
+
+    get_event_manager().add_callback(listen)
+
+
+def outcome_of(result: Any) -> dict[str, Any]:
+    return {"id": result.node.unique_id, "status": str(result.status), "failures": result.failures}
+
+
+def leave_for_retry(results: list[Any]) -> None:
+    """`dbt retry` runs no hook, and exits with 0, unless it has a node to run."""
+    if results and not any(result.status in ("error", "fail", "skipped") for result in results):
+        results[-1].status, results[-1].message = RunStatus.Skipped, None
 
 
 def say(text: str) -> None:

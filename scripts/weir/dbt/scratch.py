@@ -17,9 +17,8 @@ from dbt.contracts.graph.manifest import Manifest
 
 from weir.dbt.project import Target, find_project, find_target
 from weir.errors import WeirError
+from weir.state import warehouse
 from weir.state.home import Home
-
-DUCKDB_CONFIG = {"autoinstall_known_extensions": False}
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,9 @@ def scratch() -> Iterator[Scratch]:
         # A relative path is the same text each time, so dbt does not take it for a changed profile.
         "path": target.home.warehouse.name,
         "schema": target.schema,
-        "plugins": [{"module": "weir.plugin"}],
+        "plugins": [{"module": "weir.plugin", "config": {"scratch": True}}],
         "settings": {"TimeZone": "UTC"},
-        "config_options": DUCKDB_CONFIG,
+        "config_options": warehouse.CONFIG,
     }
     profiles = {target.profile: {"target": target.name, "outputs": {target.name: output}}}
     with tempfile.TemporaryDirectory(prefix="weir-") as folder:

@@ -12,28 +12,31 @@ from weir.state.files import file_state, walk, write_atomically
 from weir.state.home import Home
 
 NOTE = ".last_green_build.json"
-CODE = (".sql", ".yml", ".yaml", ".csv", ".py")
+FLAGS = [f"DBT_{spelling}{name}" for spelling in ("", "ENGINE_") for name in ("FULL_REFRESH", "WARN_ERROR")]
 
 
 @dataclass(frozen=True)
 class Watch:
+    project: str
     code_paths: list[str]
     variables: list[str]
     state: str
     """A hash of the inbox, the code and those environment variables."""
     next_deadline: str | None = None
+    sees_all: bool = False
+    """No model or test reads a source, a file or the clock, whose changes this would miss."""
 
 
-def watch(home: Home, code_paths: list[Path], variables: Iterable[str], since: datetime) -> Watch | None:
+def watch(home: Home, project: Path, code_paths: list[Path], variables: Iterable[str], since: datetime) -> Watch | None:
     """Note how things stand, unless code was saved after dbt started and so may not have been read."""
-    paths, names = [str(path) for path in (*code_paths, Path(__file__).parents[1])], sorted(variables)
+    paths, names = [str(path) for path in (*code_paths, Path(__file__).parents[1])], sorted({*variables, *FLAGS})
     if any(Path(file).stat().st_mtime > since.timestamp() for file in _code_files(paths)):
         return None
-    return Watch(paths, names, _state(home, paths, names))
+    return Watch(str(project), paths, names, _state(home, paths, names))
 
 
-def remember(home: Home, before: Watch, next_deadline: date | None) -> None:
-    after = replace(before, next_deadline=next_deadline.isoformat() if next_deadline else None)
+def remember(home: Home, before: Watch, next_deadline: date | None, sees_all: bool) -> None:
+    after = replace(before, next_deadline=next_deadline.isoformat() if next_deadline else None, sees_all=sees_all)
     write_atomically(home.root / NOTE, json.dumps(asdict(after)))
 
 
@@ -41,23 +44,25 @@ def forget(home: Home) -> None:
     (home.root / NOTE).unlink(missing_ok=True)
 
 
-def is_idle(home: Home) -> bool:
+def unchanged(home: Home, project: Path) -> Watch | None:
     try:
         before = Watch(**json.loads((home.root / NOTE).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        return False
+        return None
     outputs = [home.warehouse, home.published / "current"]
     outputs += [] if home.on_trino else [home.published / "marts.duckdb"]
-    return (
-        all(output.exists() for output in outputs)
+    is_same = (
+        before.project == str(project)
+        and all(output.exists() for output in outputs)
         and datetime.now(UTC).date().isoformat() < (before.next_deadline or "9999")
         and before.state == _state(home, before.code_paths, before.variables)
     )
+    return before if is_same else None
 
 
 def _code_files(paths: list[str]) -> list[str]:
     files = (file for path in map(Path, paths) for file in (walk(path) if path.is_dir() else [str(path)]))
-    return [file for file in files if file.endswith(CODE) and Path(file).exists()]
+    return [file for file in files if not file.endswith(".pyc") and "/.git/" not in file and Path(file).exists()]
 
 
 def _state(home: Home, code_paths: list[str], variables: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Each build's record, `audit/<run id>.json`. It can be read while the warehouse is in use."""
 
 import json
+from datetime import datetime
 from typing import Any
 
 from weir.errors import WeirError
@@ -8,6 +9,15 @@ from weir.state.files import write_atomically
 from weir.state.home import Home
 
 LATEST = ".latest"
+
+
+def begin(connection: Any, run_id: str, started_at: datetime) -> int:
+    """Give the run's number."""
+    query = """
+        insert into audit.runs (run_number, run_id, started_at)
+        select coalesce(max(run_number), 0) + 1, ?, ? from audit.runs returning run_number
+    """
+    return int(connection.execute(query, [run_id, started_at]).fetchall()[0][0])
 
 
 def write(home: Home, record: dict[str, Any]) -> None:
@@ -20,8 +30,12 @@ def read(home: Home, run_id: str) -> dict[str, Any]:
     return record
 
 
+def latest_id(home: Home) -> str | None:
+    return (home.audit / LATEST).read_text() if (home.audit / LATEST).exists() else None
+
+
 def latest(home: Home) -> dict[str, Any]:
     try:
-        return read(home, (home.audit / LATEST).read_text())
+        return read(home, str(latest_id(home)))
     except FileNotFoundError:
         raise WeirError(f"No build has finished in {home.root} yet. Run: dbt build") from None

@@ -1,8 +1,7 @@
-"""Open the warehouse file, and create the tables of warehouse.sql in a new one."""
+"""Open the warehouse file, and query it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,10 @@ from weir.contracts import Contract
 from weir.errors import WeirError
 from weir.state.home import FORMAT_VERSION, Home
 
+CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 
-def connect(path: Path, config: dict[str, Any], read_only: bool = False) -> Connection:
+
+def connect(path: Path | str, config: dict[str, Any] = CONFIG, read_only: bool = False) -> Connection:
     try:
         connection = duckdb.connect(path, read_only=read_only, config=config)
     except duckdb.Error as error:
@@ -24,12 +25,10 @@ def connect(path: Path, config: dict[str, Any], read_only: bool = False) -> Conn
             f"Another build, or another program, has {path} open. Wait for it to finish, or close it. "
             "BI tools should read published/marts.duckdb, which never blocks a build."
         ) from None
-    if has_table(connection, "raw._format"):
-        version = value(connection, "select max(version) from raw._format")
-        if version > FORMAT_VERSION:
-            connection.close()
-            raise WeirError(f"{path} has format {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir.")
-    return connection
+    if (version := format_of(connection)) > FORMAT_VERSION:
+        connection.close()
+        raise WeirError(f"{path} has format {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir.")
+    return connection.execute("set TimeZone = 'UTC'")
 
 
 @contextmanager
@@ -38,18 +37,14 @@ def open_built(home: Home, read_only: bool = True, needs: str = "audit.deliverie
     unbuilt = WeirError(f"Nothing has been built in {home.root} yet. Run: dbt build")
     if not home.warehouse.exists():
         raise unbuilt
-    with connect(home.warehouse, {"autoinstall_known_extensions": False}, read_only) as connection:
+    with connect(home.warehouse, read_only=read_only) as connection:
         if not has_table(connection, needs):
             raise unbuilt
-        connection.execute("set TimeZone = 'UTC'")
         yield connection
 
 
-def create(connection: Connection) -> None:
-    if not has_table(connection, "raw._format"):
-        with transaction(connection):
-            connection.execute(files("weir.state").joinpath("warehouse.sql").read_text())
-            connection.execute("insert into raw._format values (?)", [FORMAT_VERSION])
+def format_of(connection: Connection) -> int:
+    return int(has_table(connection, "raw._format") and value(connection, "select max(version) from raw._format"))
 
 
 def store_contracts(connection: Connection, contracts: list[Contract]) -> None:
@@ -63,13 +58,18 @@ def stored_contracts(connection: Connection) -> dict[str, Contract]:
     return {feed: Contract.model_validate_json(contract) for feed, contract in stored}
 
 
+def fates_table(contract: Contract) -> str:
+    name = contract.relations["staging"].rpartition(".")[2].strip('"')
+    return f'weir_state."{name}__fates"'
+
+
 def built_contract(connection: Connection, feed: str) -> Contract:
     """The contract of a feed whose tables are all there to be read."""
     contracts = stored_contracts(connection)
     if feed not in contracts:
         raise WeirError(f"The last build had no feed '{feed}'. Its feeds: {', '.join(contracts) or 'none'}.")
     try:
-        for relation in contracts[feed].relations.values():
+        for relation in (*contracts[feed].relations.values(), fates_table(contracts[feed])):
             connection.sql(f"select * from {relation}")
     except duckdb.CatalogException:
         raise WeirError(f"The last build did not get as far as staging '{feed}'. See why: weir status") from None

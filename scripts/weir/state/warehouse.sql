@@ -1,4 +1,5 @@
--- The tables that Python writes. Each feed adds raw.<feed>; everything else is made by dbt.
+-- The tables that Python writes, as in format 1: see migrations.py.
+-- Each feed adds raw.<feed>; everything else is made by dbt.
 create schema if not exists raw;
 create schema if not exists audit;
 create schema if not exists weir_state;
@@ -51,12 +52,6 @@ create table raw._decisions (
 create table weir_state._contracts (
     feed varchar not null,
     contract varchar not null
-);
-
--- The code that each table was built by.
-create table weir_state._code (
-    node varchar not null,
-    code varchar not null
 );
 
 create table audit.runs (

@@ -12,9 +12,9 @@ pytestmark = pytest.mark.xdist_group("crashes")
 
 # What dbt logs as each phase begins, and as it ends.
 PHASES = {
-    "landing": ("select weir_start(", "OK hook: trial.on-run-start"),
+    "landing": ("Concurrency: ", "OK hook: trial.on-run-start"),
     "modelling": ("OK hook: trial.on-run-start", "create or replace table audit.deliveries"),
-    "publishing": ("select weir_finish(", "OK hook: trial.on-run-end"),
+    "publishing": ("create or replace table audit.scorecard", "OK hook: trial.on-run-end"),
 }
 FACT = """
     {{ weir.incremental_by_date('day', rows='stg_events') }} {{ config(meta={'publish': true}) }}

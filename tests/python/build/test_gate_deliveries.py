@@ -107,7 +107,7 @@ def test_a_delivery_gets_its_status_and_the_build_says_why(files, path, status, 
 def test_a_held_file_is_accounted_for_and_none_of_it_is_staged(files):
     assert counts(files, "shapes/2024-03-02.csv") == (100, 0, 90, 0, 10)
     assert files.rows("select id, note from stg_shapes order by id") == [(1, None), (6, None)]
-    assert not (files.home / "published").exists()
+    assert not (files.home / "published/current").exists()
 
 
 def test_an_undeclared_column_is_still_in_raw(files):

@@ -22,7 +22,7 @@ def test_each_rule_fails_as_a_test_once_the_gate_is_bypassed(tmp_path):
     project.build()
 
     with project.connect() as connection:
-        connection.execute("update stg_a set number = 10, code = 'ABc', day = '2024-01-03'")
+        connection.execute("update screened_a set number = 10, code = 'ABc', day = '2024-01-03'")
         connection.execute("insert into screened_a by name select 1 as _delivery_id, 'malformed:' as _errors")
     project.dbt("test", expect=1)
     results = json.loads((project.root / "target/run_results.json").read_text())["results"]
@@ -47,10 +47,13 @@ def test_a_build_tests_new_rows_until_they_pass_and_dbt_test_reads_all(tmp_path)
         assert "Failure in test not_null_fact_id" in project.build(expect=1).output
 
     project.deliver("a/2024-01-02.csv", "id,day\n4,2024-01-02\n")
+    project.build()
+    project.deliver("a/2024-01-03.csv", "id,day\n5,2024-01-03\n")
     with project.connect() as connection:
         connection.execute("update fact set id = null where id = 2")
     project.build()
     assert "Failure in test not_null_fact_id" in project.dbt("test", expect=1).output
+    assert "Failure in test not_null_fact_id" in project.build(expect=1).output
 
 
 def test_a_rule_left_stale_in_the_parse_cache_fails_the_build(tmp_path):

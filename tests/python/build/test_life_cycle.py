@@ -187,7 +187,7 @@ def test_a_fact_follows_its_rows_from_date_to_date(project):
     assert project.rows("select complete_through from audit.watermarks") == [(date(2024, 5, 31),)]
 
     with project.connect() as connection:
-        connection.execute("update screened_events set amount = 7; update stg_events set amount = 7")
+        connection.execute("update screened_events set amount = 7")
     output = project.weir("backfill", "events", "--from", "2024-01-02", "--to", "2024-01-31").output
     assert output.splitlines()[-1].split() == ["total", "amount", "7.00", "2.00"]
     assert "no feed 'nope'" in project.weir("backfill", "nope", "--from=2024-01-01", "--to=2024-01-01", expect=1).output

@@ -75,10 +75,7 @@ def test_a_weekly_pattern_raises_nothing_and_only_new_days_are_profiled(project)
     project.build()
     assert findings(project) == []
     assert list(checks(project).values()) == ["pass"] * 7
-    assert project.rows("select built_in, count(*) from weir_state.profile_sales group by 1 order by 1") == [
-        (1, 3),
-        (2, 25),
-    ]
+    assert sorted(project.parts("profile_sales").values()) == [1] * 3 + [2] * 25
 
 
 def test_each_warning_is_raised_under_its_own_name(project):

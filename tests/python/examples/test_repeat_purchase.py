@@ -119,10 +119,9 @@ def test_an_ordinary_day_moves_the_scoring_table_and_rebuilds_no_training_row(st
     story.project.dbt("run", "--select", "+repeat_purchase_status")
     scored = "select cast(as_of as varchar), spend_gbp from marts.repeat_purchase_scoring where customer_id = 'new'"
     assert story.project.rows(scored) == [("2026-04-13", 3)]
-    assert story.project.rows("""
-        select built_in from weir_state.repeat_purchase_fitted where part = 'train'
-        union select built_in from weir_state.repeat_purchase_training where part < '2026-04-01'
-    """) == [(3,)]
+    training = story.project.parts("repeat_purchase_training")
+    assert {run for part, run in training.items() if part < "date '2026-04-01'"} == {3}
+    assert story.project.parts("repeat_purchase_fitted")["cast('train' as VARCHAR)"] == 3
 
 
 def test_pandas_and_polars_read_the_pinned_set(story):

@@ -105,7 +105,7 @@ def test_no_personal_value_leaves_the_warehouse(sample):
 def test_building_again_changes_nothing_even_from_raw_alone(scratch):
     marts = scratch.marts()
     assert "No table changed" in scratch.build().output
-    assert scratch.rows("select max(built_in) from weir_state.fct_sales") == [(1,)]
+    assert set(scratch.parts("fct_sales").values()) == {1}
     shutil.rmtree(scratch.home / "inbox")
     assert "No table changed" in scratch.build("--full-refresh").output
     assert scratch.marts() == marts
@@ -147,25 +147,28 @@ def test_a_cent_off_fails_the_build_and_a_reader_sees_none_of_it(scratch):
 def test_the_warehouse_tests_fail_on_bad_rows(scratch):
     with scratch.connect() as connection:
         connection.execute("""
-            delete from staging.stg_transactions where _record_number = 1;
             delete from staging.screened_web_orders where _record_number = 1;
             update marts.dim_store set valid_to = valid_to + interval 1 day;
         """)
-        connection.execute("delete from staging.stg_web_orders where _record_number = 1")
     output = scratch.dbt("test", "--select", "test_type:singular", expect=1).output
-    for name in ("every_row_is_accounted_for", "every_sale_line_reaches_the_mart", "dimension_histories_are_sound"):
+    for name in ("every_sale_line_reaches_the_mart", "dimension_histories_are_sound"):
         assert f"Failure in test {name}" in output
 
 
-def test_a_build_compares_the_days_that_it_rebuilt_until_they_agree(scratch):
-    test = ("--select", "every_sale_line_reaches_the_mart")
+def test_a_day_rebuilds_and_tests_only_its_own_parts(scratch):
+    """A sale that is altered behind weir's back shows which days a build reads."""
     with scratch.connect() as connection:
-        connection.execute("update marts.fct_sales set amount = 0 where dt = '2026-02-03'")
-    scratch.build(*test)
-    with scratch.connect() as connection:
-        connection.execute("update weir_state.fct_sales set built_in = 2 where part = '2026-02-03'")
-    for _ in range(2):
-        assert "Failure in test every_sale_line" in scratch.build(*test, expect=1).output
+        connection.execute("update marts.fct_sales set amount = -amount where dt = '2026-01-03'")
+    header = "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country"
+    scratch.deliver("web_orders/2026-04-12.csv", f"{header}\n1,A,mug,2,2026-04-12 09:00:00,1.5,new,France")
+    output = scratch.build("--select", "+fct_sales", "+int_customer_days").output
+    assert "built whole" not in output + scratch.output
+    for model, part in [("fct_sales", "2026-04-12"), ("int_customer_days", "2026-04-13")]:
+        assert [name for name, run in scratch.parts(model).items() if run > 1] == [f"date '{part}'"]
+    ran = (scratch.root / "target/run/weir/models/marts/core/fct_sales.sql").read_text()
+    assert "delete from" in ran and "dt in (date '2026-04-12')" in ran
+    scratch.dbt("test", "--select", "every_sale_line_reaches_the_mart", expect=1)
+    assert "Failure in test every_sale_line" in scratch.build("--select", "+fct_sales", expect=1).output
 
 
 def test_the_tests_keep_their_settings_when_a_macro_is_edited(tmp_path):

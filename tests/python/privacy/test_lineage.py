@@ -5,6 +5,7 @@ import pytest
 
 from weir.privacy.lineage import Lineage, Personal, record_models
 from weir.state import warehouse
+from weir.state.migrations import migrate
 
 PEOPLE = """
     create or replace table s.people as
@@ -106,7 +107,7 @@ def node(name, kind="model", parents=(), **marks):
 @pytest.fixture(scope="module")
 def connection():
     with duckdb.connect() as connection:
-        warehouse.create(connection)
+        migrate(connection)
         connection.execute("create schema s; create table s.shops as select 1 as id, 'shop' as email, 'x' as region")
         yield connection
 

@@ -31,10 +31,7 @@ def mirror(connection: Connection, trino: Trino, graph: Graph) -> None:
     ).fetchall()
     own = {(schema, name.lower()) for schema, name, kind in local if _is_own(schema, name, kind)}
 
-    # The parts of a dated mart tell publishing which dates were rebuilt.
-    parts = {f"weir_state.{node['alias'].lower()}" for node in nodes if node["config"]["meta"].get("publish_by")}
-    small = [("weir_state", name.partition(".")[2]) for name in parts & trino.tables("weir_state")]
-    small += [table for table in shapes.keys() - own if table[0] == "audit" and table[1] not in ROW_LEVEL]
+    small = [table for table in shapes.keys() - own if table[0] == "audit" and table[1] not in ROW_LEVEL]
     contents = trino.each(trino.query, [f"select * from {_quoted(*table)}" for table in small])
 
     with warehouse.transaction(connection):

@@ -14,6 +14,7 @@ from weir.engines.trino.raw_files import Store
 from weir.engines.trino.session import Trino
 from weir.errors import WeirError
 from weir.state import warehouse
+from weir.state.migrations import migrate
 from weir.text.names import identifier, literal
 
 LOGS = [
@@ -35,7 +36,7 @@ class External:
 
 def claim(connection: Connection, trino: Trino, store: Store) -> None:
     """Refuse a catalog or a location that was filled from other logs: its delivery and run numbers would clash."""
-    warehouse.create(connection)
+    migrate(connection)
     is_known = warehouse.has_table(connection, "weir_state._shipped")
     ours = {run_id for (run_id,) in connection.execute("select run_id from audit.runs").fetchall()}
     theirs = {run["run_id"] for run in store.read(_folder("audit.runs"))}

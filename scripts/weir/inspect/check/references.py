@@ -11,10 +11,11 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts import Contract
 from weir.contracts.loading import Graph, tests_of
 from weir.contracts.patterns import match
-from weir.dbt.scratch import DUCKDB_CONFIG, Scratch
+from weir.dbt.scratch import Scratch
 from weir.errors import WeirError
 from weir.state import warehouse
 from weir.state.files import checksum
+from weir.state.migrations import migrate
 from weir.text.names import identifier
 
 HISTORY = "history"
@@ -42,10 +43,10 @@ def borrow(place: Scratch, contract: Contract, graph: Graph, path: str) -> dict[
         return {name: f"{what}, as nothing has been built yet" for name, what in wanted.items()}
 
     fields = " ".join(test["test_metadata"]["kwargs"]["field"] for test, _ in references.values())
-    with warehouse.connect(place.home.warehouse, DUCKDB_CONFIG) as copy:
-        warehouse.create(copy)
+    with warehouse.connect(place.home.warehouse) as copy:
+        migrate(copy)
         try:
-            connection = warehouse.connect(real, DUCKDB_CONFIG, read_only=True)
+            connection = warehouse.connect(real, read_only=True)
         except WeirError:
             return {name: f"{what}, as the warehouse is in use or cannot be opened" for name, what in wanted.items()}
         with connection:

@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts import Contract, load_contracts
 from weir.contracts.loading import find_contract, tests_of
 from weir.contracts.patterns import match
-from weir.dbt.scratch import DUCKDB_CONFIG, Scratch, scratch
+from weir.dbt.scratch import Scratch, scratch
 from weir.errors import WeirError
 from weir.ingest.landing.inbox import UNFINISHED, find_sidecar
 from weir.inspect.check.references import borrow
@@ -56,7 +56,7 @@ def tried(feed: str, file: Path) -> Iterator[Trial]:
         unique = [test for test in tests if test["test_metadata"]["name"] == "unique"]
         results = _build(place, manifest, contract, set(unchecked), unique)
         repeated = [result.node.column_name for result in results if result.status == "fail"]
-        with warehouse.connect(place.home.warehouse, DUCKDB_CONFIG) as connection:
+        with warehouse.connect(place.home.warehouse) as connection:
             _require_verdict(connection, contract, results)
             connection.execute("set TimeZone = 'UTC'")
             yield Trial(connection, contract, fitting is not None, notes, repeated)

@@ -4,10 +4,10 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.dbt.scratch import DUCKDB_CONFIG
 from weir.errors import WeirError
 from weir.state import warehouse
 from weir.state.home import Home
+from weir.state.migrations import migrate
 from weir.text.names import identifier, literal
 
 IDENTITY = ("feed", "path", "revision", "sha256")
@@ -21,8 +21,8 @@ def replay(home: Home, scratch: Home, deliveries: list[dict[str, Any]]) -> None:
             connection,
             "select table_name from duckdb_columns() where schema_name = 'raw' and column_name = '_malformed'",
         )
-    with warehouse.connect(scratch.warehouse, DUCKDB_CONFIG) as connection:
-        warehouse.create(connection)
+    with warehouse.connect(scratch.warehouse) as connection:
+        migrate(connection)
         connection.execute("create temp table wanted (delivery_id integer, batch_date date)")
         warehouse.insert(connection, "wanted", list(batch_dates.items()))
         connection.execute(f"attach {literal(str(home.warehouse))} as _real (read_only)")

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from weir.build.marts import QUALITY
-from weir.dbt.scratch import DUCKDB_CONFIG, scratch
+from weir.dbt.scratch import scratch
 from weir.errors import WeirError
 from weir.inspect.dataset.replay import replay
 from weir.publish import content_hash
@@ -52,7 +52,7 @@ def verify(home: Home, release: Manifest, names: Sequence[str]) -> Verification:
             raise WeirError(f"{error}\nRelease {release.id} was built by {_describe(provenance['code'])}.") from None
         nodes = [result.node for result in built.results if result.status == "success"]
         relations = {node.alias: node.relation_name for node in nodes if node.config.meta.get("publish")}
-        with warehouse.connect(place.home.warehouse, DUCKDB_CONFIG) as connection:
+        with warehouse.connect(place.home.warehouse) as connection:
             verdicts = {table.name: _compare(connection, release, table, relations.get(table.name)) for table in tables}
 
     then, now = provenance["code"], record["code"]

@@ -7,7 +7,6 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts import Contract
 from weir.errors import WeirError
-from weir.inspect.explain.column import choices
 from weir.inspect.explain.marts import mart_rows
 from weir.privacy.lineage import Lineage, Personal
 from weir.privacy.masking import Row, more, shown
@@ -19,13 +18,9 @@ from weir.text.names import fold, identifier
 
 def explain_key(home: Home, feed: str, values: Sequence[str], limit: int) -> Iterator[str]:
     with warehouse.open_built(home) as connection:
-        contracts, personal = warehouse.stored_contracts(connection), Personal(Lineage(connection))
-        if feed not in contracts:
-            raise WeirError(f"No feed is named '{feed}'. {choices(feed, contracts)}")
-        contract, hidden = contracts[feed], personal.of_feed(feed)
-        tables = (personal.lineage.of_feed(feed, role) for role in ("screened", "staging"))
-        if hidden is None or not all(table in personal.lineage.columns for table in tables):
-            raise WeirError(f"The last build did not get as far as staging {feed}. See why: weir status")
+        contract, personal = warehouse.built_contract(connection, feed), Personal(Lineage(connection))
+        if (hidden := personal.of_feed(feed)) is None:
+            raise WeirError(f"The project no longer has the feed {feed}, so weir cannot tell what is personal in it.")
         given = _columns(contract, values)
         texts = _delivered_text(connection, contract)
         wanted = {column: _spellings(connection, contract, texts, column, value) for column, value in given.items()}
@@ -85,27 +80,24 @@ def _records(
     connection: Connection, contract: Contract, texts: dict[str, str], wanted: dict[str, list[str]], limit: int
 ) -> list[Row]:
     """The latest first. A malformed record has no columns, so it is listed if the values stand anywhere in it."""
-    relations, key = contract.relations, contract.settings.key
+    relations = contract.relations
     matches, mentions = [], []
     for number, column in enumerate(wanted, start=1):
         typed = f"cast(screened.{identifier(column)} as varchar)"
         matches.append(f"(list_contains(${number}, trim({texts[column]})) or list_contains(${number}, {typed}))")
         mentions.append(f"regexp_matches(raw._malformed, '(^|\\W)' || regexp_escape(${number}[1]) || '(\\W|$)')")
-    same = [
-        f"staged.{identifier(name)} = screened.{identifier(name)}" for name in key or ("_delivery_id", "_record_number")
-    ]
     query = f"""
         select
             {", ".join(f"{text} as {identifier(column)}" for column, text in texts.items())},
             raw._record_number, raw._malformed, screened._errors, screened._warnings, count(*) over () as _total,
             files.path as _path, files.revision as _revision, files.status as _status, files.reason as _reason,
-            (staged._delivery_id, staged._record_number) = (raw._delivery_id, raw._record_number) as _is_staged,
-            staged._is_late, staged._record_number as _winning_record, winners.path as _winning_path
+            staged._is_late, fates._by_record_number as _winning_record, winners.path as _winning_path
         from {relations["raw"]} as raw
         inner join audit.deliveries as files on raw._delivery_id = files.delivery_id
         left join {relations["screened"]} as screened using (_delivery_id, _record_number)
-        left join {relations["staging"]} as staged on {" and ".join(same)}
-        left join audit.deliveries as winners on staged._delivery_id = winners.delivery_id
+        left join {relations["staging"]} as staged using (_delivery_id, _record_number)
+        left join {warehouse.fates_table(contract)} as fates using (_delivery_id, _record_number)
+        left join audit.deliveries as winners on fates._by_delivery_id = winners.delivery_id
         where {" and ".join(matches)} or {" and ".join(mentions)}
         order by files.batch_date desc, files.path desc, files.revision desc, raw._record_number desc
         limit {limit}
@@ -140,8 +132,6 @@ def _verdict(record: Row) -> str:
         )
     if record["_errors"]:
         return "quarantined"
-    if record["_winning_path"] is None:
-        return "not staged yet"
-    if record["_is_staged"]:
-        return "accepted, late" if record["_is_late"] else "accepted"
-    return f"replaced by {record['_winning_path']}, record {record['_winning_record']:,}"
+    if record["_winning_path"]:
+        return f"replaced by {record['_winning_path']}, record {record['_winning_record']:,}"
+    return {None: "not staged yet", True: "accepted, late", False: "accepted"}[record["_is_late"]]

@@ -8,6 +8,7 @@ import duckdb
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from weir.build import summary
+from weir.dbt.project import find_project
 from weir.engines.base import Engine, store_of
 from weir.errors import WeirError
 from weir.inspect.report import deliveries, models, monitoring
@@ -16,7 +17,7 @@ from weir.publish.releases import current_release
 from weir.publish.store import QueryError
 from weir.state import runs, warehouse
 from weir.state.home import Home
-from weir.state.idle import is_idle
+from weir.state.idle import unchanged
 from weir.text import terminal
 
 SECTIONS: dict[str, tuple[str, Callable[[Personal], Any]]] = {
@@ -41,7 +42,7 @@ def render(home: Home) -> str:
     notes = list(summary.warnings(record))
     sections: dict[str, Any] = dict.fromkeys([*SECTIONS, *ROW_SECTIONS])
     caveats = []
-    if record["outcome"] in ("published", "unchanged") and not is_idle(home):
+    if record["outcome"] in ("published", "unchanged") and not unchanged(home, find_project()):
         caveats.append("A file, a decision, the code or a deadline has changed since this build. Run: dbt build")
     if "feeds" not in record:
         caveats.append("This build stopped before any model ran. Any figures below are those of the build before.")

@@ -7,6 +7,7 @@ is taken to read every column within its reach, which `sqlglot.lineage` does not
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -30,27 +31,25 @@ logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 def trace(sql: str, catalog: Mapping[str, Sequence[str]]) -> tuple[Outputs, set[str]]:
     """The origin of each column of a query, in order, and the tables that it names. Raises ValueError."""
     try:
-        query = sqlglot.parse_one(sql, dialect="duckdb")
-        if not isinstance(query, exp.Query):
-            raise ValueError("it is not a select")
-        schema: dict[str, dict[str, dict[str, str]]] = {}
-        for table in query.find_all(exp.Table):
-            table.set("catalog", None)
-            if columns := catalog.get(_name(table)):
-                schema.setdefault(table.db or "main", {})[table.name] = dict.fromkeys(columns, "unknown")
-        query = qualify(
-            query,
-            dialect="duckdb",
-            db="main",
-            schema=dict(schema),
-            allow_partial_qualification=True,
-            validate_qualify_columns=False,
-            quote_identifiers=False,
-        )
+        query = qualified(sql, catalog)
         scopes = traverse_scope(query)
-        return _Tracer(scopes, catalog).outputs(scopes[-1]), {_name(table) for table in query.find_all(exp.Table)}
+        return _Tracer(scopes, catalog).outputs(scopes[-1]), {table_name(table) for table in query.find_all(exp.Table)}
     except Exception as error:  # sqlglot raises many kinds on SQL that it does not know.
         raise ValueError(f"sqlglot cannot read its SQL: {str(error).partition(chr(10))[0][:100]}") from None
+
+
+def qualified(sql: str, catalog: Mapping[str, Sequence[str]]) -> exp.Query:
+    """The query with each `*` spelled out, and each column under the name of its table."""
+    query = sqlglot.parse_one(sql, dialect="duckdb")
+    if not isinstance(query, exp.Query):
+        raise ValueError("it is not a select")
+    schema: dict[str, dict[str, dict[str, str]]] = {}
+    for table in query.find_all(exp.Table):
+        table.set("catalog", None)
+        if columns := catalog.get(table_name(table)):
+            schema.setdefault(table.db or "main", {})[table.name] = dict.fromkeys(columns, "unknown")
+    lenient: dict[str, Any] = {"allow_partial_qualification": True, "validate_qualify_columns": False}
+    return qualify(query, dialect="duckdb", db="main", schema=dict(schema), quote_identifiers=False, **lenient)
 
 
 def merge(origins: Iterable[Origin]) -> Origin:
@@ -62,7 +61,7 @@ def merge(origins: Iterable[Origin]) -> Origin:
     )
 
 
-def _name(table: exp.Table) -> str:
+def table_name(table: exp.Table) -> str:
     return f"{table.db or 'main'}.{table.name}".lower()
 
 
@@ -154,10 +153,10 @@ class _Tracer:
             return origin
         if isinstance(source.this, GENERATORS):
             return self._value(source.this, holder)
-        columns = self.catalog.get(_name(source), [])
+        columns = self.catalog.get(table_name(source), [])
         name = dict(zip(source.alias_column_names, columns, strict=False)).get(name, name)
         if name in columns:
-            return Origin((Input(_name(source), name),))
+            return Origin((Input(table_name(source), name),))
         return self._opaque(source, holder, source.sql("duckdb")[:40])
 
     def _opaque(self, node: exp.Expr, scope: Scope, obstacle: str) -> Origin:
@@ -173,6 +172,6 @@ class _Tracer:
                     waiting += [] if table.name in reached else ctes[table.name]
                     reached.add(table.name)
                 elif not isinstance(table.this, GENERATORS):
-                    reached.add(_name(table) if _name(table) in self.catalog else ANY)
+                    reached.add(table_name(table) if table_name(table) in self.catalog else ANY)
         tables = sorted(name for name in reached if name not in ctes or name.startswith(EPHEMERAL))
         return Origin(tuple(Input(table, ANY, False) for table in tables), (), obstacle)

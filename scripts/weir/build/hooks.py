@@ -1,0 +1,68 @@
+"""What the macros reach as `adapter.weir`. A hook gives back the problem that must fail the build, if there is one."""
+
+import gc
+from collections.abc import Callable
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.build import parts
+from weir.build.finish import finish
+from weir.build.start import Build, start
+from weir.dbt.invocation import current_invocation, leave_for_retry, on_node_finished, outcome_of
+from weir.engines.base import Engine, store_of
+from weir.errors import WeirError
+from weir.state.home import Home
+
+
+class Hooks:
+    adapter = "duckdb"
+
+    def __init__(self, home: Home, connect: Callable[[], Connection]) -> None:
+        self.home, self._connect = home, connect
+        self.build: Build | None = None
+
+    def connect(self) -> Connection:
+        return self._connect().execute("set TimeZone = 'UTC'")
+
+    def start(self) -> str | None:
+        # dbt's modules and manifest last the whole build, and each full collection would walk through them again.
+        gc.freeze()
+        self.build = None
+        try:
+            self.build = Build(current_invocation(self.adapter), self.home)
+            with self.connect() as connection:
+                start(connection, self.build)
+                self.prepare(connection, self.build)
+            on_node_finished(self.build.versions.note)
+        except (WeirError, OSError, duckdb.Error) as error:
+            if self.build:
+                self.build.problem = str(error)
+            return str(error)
+        return None
+
+    def finish(self, results: list[Any]) -> str | None:
+        gc.unfreeze()
+        try:
+            if self.build:
+                with self.connect() as connection:
+                    self.conclude(connection, self.build, [outcome_of(result) for result in results])
+        except (WeirError, OSError, duckdb.Error) as error:
+            leave_for_retry(results)
+            return str(error)
+        return None
+
+    def work(self, model: str, exists: bool) -> parts.Work:
+        if not self.build:
+            raise WeirError("weir's hooks are missing from dbt_project.yml. See what to add: weir link")
+        return parts.Work(self.build.versions, self.connect, model, exists)
+
+    def unverified(self, test: str, model: str | None) -> dict[str, Any] | None:
+        return parts.unverified(self.build.versions, test, model) if self.build and model else None
+
+    def prepare(self, connection: Connection, build: Build) -> None:
+        """Show the engine what has landed. DuckDB is looking at it already."""
+
+    def conclude(self, connection: Connection, build: Build, results: list[dict[str, Any]]) -> None:
+        finish(Engine(connection, store_of(self.home, connection)), build, results)

@@ -1,0 +1,146 @@
+"""The version of each node's rows, from dbt's graph and the node record, kept up as a build goes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.build import reading
+from weir.build.code import JINJA_CLOCK, Code, Node, layout
+from weir.dbt.invocation import Invocation
+from weir.privacy.lineage import table_of
+from weir.state import nodes, warehouse
+from weir.state.files import digest
+from weir.state.nodes import Record
+
+REPEATABLE = ("table", "view", "seed", "snapshot", "weir_parts", "test")
+"""Run again on the same inputs, these change nothing."""
+FEEDS = """
+    select feed, cast(sum(md5_number_lower(entry)) as varchar) from (
+        select feed, cast(row(*columns(* exclude (file_state))) as varchar) as entry from raw._deliveries
+        union all
+        select feed, cast(controls as varchar) from raw._controls as controls join raw._deliveries using (delivery_id)
+        union all
+        select split_part(path, '/', 1), cast(decisions as varchar) from raw._decisions as decisions
+    ) group by feed
+"""
+
+
+class Versions:
+    def __init__(self, invocation: Invocation, code: Code) -> None:
+        self.invocation, self.code = invocation, code
+        self.nodes = {**invocation.graph["nodes"], **invocation.graph["sources"], **invocation.graph["functions"]}
+        self.records: dict[str, Record] = {}
+
+    def open(self, connection: Connection) -> None:
+        self.run: int = warehouse.value(connection, "select coalesce(max(run_number), 0) from audit.runs")
+        self.feeds = dict(connection.execute(FEEDS).fetchall())
+        stored = nodes.load(connection)
+        self.records = {id: record for id, record in stored.items() if id in self.nodes}
+        # dbt changes tables before weir hears of it. If this build is killed, none of these must be believed.
+        nodes.save(connection, {}, [id for id, record in stored.items() if not record.parts or id not in self.nodes])
+
+    def note(self, id: str, status: str) -> None:
+        """Hear that dbt has run a node. A model that is built in parts keeps its own record."""
+        if id not in self.nodes or status == "skipped" or self.nodes[id]["config"]["materialized"] == "weir_parts":
+            return
+        if status in ("success", "pass", "warn"):
+            self.records[id] = self.fresh_record(id)
+        else:
+            self.records.pop(id, None)
+
+    def save(self, connection: Connection) -> None:
+        nodes.save(connection, {id: record for id, record in self.records.items() if not record.parts})
+
+    def fresh_record(self, id: str) -> Record:
+        """What the record of a node will be if it succeeds now."""
+        node, old, sql = self.nodes[id], self.records.get(id), self.invocation.compiled_sql(id)
+        # A test's SQL names the rows that it has yet to read, and a seed has none.
+        is_compiled = node["resource_type"] in ("model", "snapshot")
+        ran = (
+            digest([sql, layout(node), self.code.hooks(node), self.code.functions]) if is_compiled else self.code.of[id]
+        )
+        reads = old.reads if old and old.sql == ran else self._reads(id, sql)
+        record = Record(self.code.of[id], ran, self.parents(id), self.invocation.id, self.run, reads)
+        is_repeatable = (
+            node["config"]["materialized"] in REPEATABLE and "full_refresh" not in self.invocation.parameters
+        )
+        if old and is_repeatable and reads != reading.ANYTHING and (old.sql, old.parents) == (ran, record.parents):
+            record.version = old.version
+        record.row_code = self._row_code(record)
+        return record
+
+    def parents(self, id: str) -> dict[str, str]:
+        return {parent: self.version(parent) for parent in self._parents(id)}
+
+    def version(self, id: str) -> str:
+        """Where weir cannot know, it is new in every build."""
+        node, record = self.nodes[id], self.records.get(id)
+        if _is_feed(node):
+            return str(self.feeds.get(node["name"]))
+        if record is None or not _is_view(node):
+            return record.version if record else self.invocation.id
+        # A view shows its parents as they are now, whenever it was made.
+        return digest([self.invocation.id if record.reads == reading.ANYTHING else record.version, self.parents(id)])
+
+    def row_code(self, id: str) -> str | None:
+        record, role = self.records.get(id), self.nodes[id]["config"]["meta"].get("weir_role")
+        if role in ("staging", "deliveries"):
+            return str(role)
+        if record and _is_view(self.nodes[id]):
+            return self._row_code(record)
+        return record.row_code if record else None
+
+    def is_current(self, id: str) -> bool:
+        record = self.records.get(id)
+        return record is not None and (record.code, record.parents) == (self.code.of[id], self.parents(id))
+
+    def staged_feeds(self) -> list[str]:
+        """Those whose three models are current, so that their rows must add up."""
+        current: dict[str, bool] = {}
+        for id, node in self.nodes.items():
+            if (meta := node["config"]["meta"]).get("weir_role") in ("screened", "deliveries", "staging"):
+                current[meta["weir_feed"]] = current.get(meta["weir_feed"], True) and self.is_current(id)
+        return sorted(feed for feed in current if current[feed])
+
+    def is_self_contained(self) -> bool:
+        """Nothing but the inbox, the decisions and the code can change what a build gives."""
+        parents = (self.nodes[parent] for record in self.records.values() for parent in record.parents)
+        has_source = any(node["resource_type"] == "source" and not _is_feed(node) for node in parents)
+        return not has_source and all(record.reads != reading.ANYTHING for record in self.records.values())
+
+    def ancestors(self, id: str) -> set[str]:
+        found, waiting = set[str](), {id}
+        while waiting := {parent for one in waiting for parent in self._parents(one)} - found:
+            found |= waiting
+        return found
+
+    def _parents(self, id: str) -> Iterator[str]:
+        """An ephemeral model is part of its child's SQL, so its parents are the child's."""
+        for parent in self.nodes[id].get("depends_on", {}).get("nodes", []):
+            if parent in self.nodes:
+                is_ephemeral = self.nodes[parent]["config"].get("materialized") == "ephemeral"
+                yield from self._parents(parent) if is_ephemeral else [parent]
+
+    def _row_code(self, record: Record) -> str | None:
+        codes = [self.row_code(parent) if parent in self.nodes else None for parent in record.parents]
+        return digest([record.sql, codes]) if record.reads == reading.ROWS and codes and all(codes) else None
+
+    def _reads(self, id: str, sql: str) -> str:
+        node: Any = self.nodes[id]
+        if node.get("language") == "python" or JINJA_CLOCK.search(self.code.texts[id]) or reading.unrepeatable(sql):
+            return reading.ANYTHING
+        if not sql or "weir_feed" in node["config"]["meta"] or node.get("test_metadata"):
+            return reading.PARENTS
+        parents, ancestors = (
+            [table_of(self.nodes[one]) for one in ids] for ids in (self._parents(id), self.ancestors(id))
+        )
+        return reading.reads(sql, [*parents, table_of(node)], ancestors)
+
+
+def _is_feed(node: Node) -> bool:
+    return bool(node.get("source_name") == "raw" and "files" in node["config"]["meta"])
+
+
+def _is_view(node: Node) -> bool:
+    return bool(node["config"].get("materialized") == "view" or node["config"]["meta"].get("weir_role") == "staging")

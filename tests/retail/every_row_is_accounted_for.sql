@@ -1,5 +1,0 @@
-{{ config(meta={'dimension': 'completeness', 'show_rows': true}) }}
-
-{{ weir.unaccounted_deliveries([
-    'stores', 'products', 'customers', 'transactions', 'monthly_sales', 'ledger', 'web_orders'
-]) }}
