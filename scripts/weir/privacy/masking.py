@@ -10,11 +10,17 @@ MASK = "(personal)"
 LONGEST = 200
 
 
+def mask(value: Any, is_personal: bool) -> Any:
+    return MASK if is_personal and value is not None else value
+
+
+def may_be_personal(column: str | None, hidden: Collection[str]) -> bool:
+    """Of a rejected value. A malformed record has no columns, so any part of it may be personal."""
+    return column.lower() in hidden if column else bool(hidden)
+
+
 def shown(value: Any, is_personal: bool = False) -> Any:
-    if value is None or value == "":
-        return value
-    if is_personal:
-        return MASK
+    value = mask(value, is_personal and value != "")
     return f"{value[:LONGEST]}… ({len(value):,} characters)" if isinstance(value, str) and value[LONGEST:] else value
 
 
@@ -23,11 +29,11 @@ def masked(rows: list[Row], personal: Collection[str]) -> list[Row]:
 
 
 def rejected_rows(personal: Personal, rows: list[Row]) -> list[Row]:
-    """Mask rows of audit.quarantine. A malformed record has no columns, so any part of it may be personal."""
+    """Mask rows of audit.quarantine."""
     for row in rows:
         row.pop("record", None)
-        hidden, column = personal.of_feed(row["feed"]), row["column_name"]
-        row["value"] = shown(row["value"], hidden is None or (column.lower() in hidden if column else bool(hidden)))
+        hidden = personal.of_feed(row["feed"])
+        row["value"] = shown(row["value"], hidden is None or may_be_personal(row["column_name"], hidden))
     return rows
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from weir.inspect.check.verdict import Record, Verdict
+from weir.inspect.check.verdict import Verdict
+from weir.privacy.masking import Row
 from weir.text import terminal
 
 SHOWN_PER_RULE = 10
 SHOWN_CHARACTERS = 60
 
 
-def describe(file: Path, patterns: list[str], verdict: Verdict, failures: list[Record]) -> str:
+def describe(file: Path, patterns: list[str], verdict: Verdict, failures: list[Row]) -> str:
     sections = [
         _failures([failure for failure in failures if failure["severity"] == "error"], "Would be quarantined:"),
         _failures([failure for failure in failures if failure["severity"] == "warn"], "Would pass with a warning:"),
@@ -41,7 +42,7 @@ def _outcome(file: Path, patterns: list[str], verdict: Verdict) -> Iterator[str]
     yield from (f"Not checked: {what}." for what in verdict.unchecked)
 
 
-def _failures(failures: list[Record], title: str) -> str:
+def _failures(failures: list[Row], title: str) -> str:
     if not failures:
         return ""
     rows = [

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from weir.inspect.check.trial import Trial
+from weir.privacy.masking import Row, mask, may_be_personal
 from weir.state import warehouse
-from weir.text.names import identifier, literal
-
-Record = dict[str, Any]
-MASK = "(personal)"
+from weir.text.names import identifier
 
 
 @dataclass(frozen=True)
@@ -41,41 +38,29 @@ def of(trial: Trial) -> Verdict:
     )
 
 
-def failures(trial: Trial, per_rule: int | None = None) -> list[Record]:
+def failures(trial: Trial, per_rule: int | None = None) -> list[Row]:
     """The broken rules in file order, each with the number of rows that break it."""
-    personal = [column.name for column in trial.contract.columns if column.settings.personal]
+    personal = {column.name.lower() for column in trial.contract.columns if column.settings.personal}
     query = """
-        select
-            record_number, severity, rule, column_name,
-            -- A malformed record's value is its whole text.
-            case when value is not null and (list_contains($1, column_name) or (column_name is null and $4))
-                then $2 else value end as value,
-            reason,
-            count(*) over same_rule as rows_with_rule
+        select record_number, severity, rule, column_name, value, reason, count(*) over same_rule as rows_with_rule
         from (
             select *, 'error' as severity from audit.quarantine
             union all
             select *, 'warn' from audit.warnings
         )
         window same_rule as (partition by severity, rule, column_name)
-        qualify $3::bigint is null or row_number() over (same_rule order by record_number) <= $3
+        qualify $1::bigint is null or row_number() over (same_rule order by record_number) <= $1
         order by record_number, severity, column_name, rule
     """
-    return warehouse.records(trial.connection, query, personal, MASK, per_rule, bool(personal))
+    found = warehouse.records(trial.connection, query, per_rule)
+    return [row | {"value": mask(row["value"], may_be_personal(row["column_name"], personal))} for row in found]
 
 
-def rows(trial: Trial) -> Iterator[Record]:
+def rows(trial: Trial) -> Iterator[Row]:
     """The typed rows that break no row rule, in file order."""
-    names = [column.name for column in trial.contract.columns]
-    values = [
-        f"case when {identifier(column.name)} is not null then {literal(MASK)} end"
-        if column.settings.personal
-        else identifier(column.name)
-        for column in trial.contract.columns
-    ]
-    result = trial.connection.execute(
-        f"select {', '.join(values)} from {trial.contract.relations['screened']} "
-        "where _errors is null order by _record_number"
-    )
+    columns, screened = trial.contract.columns, trial.contract.relations["screened"]
+    names = ", ".join(identifier(column.name) for column in columns)
+    result = trial.connection.execute(f"select {names} from {screened} where _errors is null order by _record_number")
     while batch := result.fetchmany(10_000):
-        yield from (dict(zip(names, row, strict=True)) for row in batch)
+        for row in batch:
+            yield {c.name: mask(value, c.settings.personal) for c, value in zip(columns, row, strict=True)}
