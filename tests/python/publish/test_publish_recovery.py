@@ -13,6 +13,7 @@ import duckdb
 import pytest
 
 from publishing import FACTS, PEOPLE, SETUP, Site, stamped
+from weir.errors import WeirError
 from weir.text.names import literal
 
 # Healing
@@ -54,6 +55,21 @@ def test_lost_release_is_replaced_under_a_new_id(site: Site) -> None:
     shutil.rmtree(site.current.resolve())
     assert site.publish().release == "000002"
     site.assert_shows()
+
+
+@pytest.mark.parametrize("step", ["write", "prepare", "show"])
+def test_cache_left_by_a_failed_publish_hides_no_change(site: Site, step: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    def fail(*_: object) -> None:
+        raise OSError("No space left on device")
+
+    site.publish(stamped("a", "a"))
+    site.sql("update facts set amount = 0 where id = 2")
+    with monkeypatch.context() as patch, pytest.raises(WeirError, match="The earlier release, 000001, stays"):
+        patch.setattr(site.store, step, fail)
+        site.publish(stamped("a", "b"))
+    assert site.ids() == [1]
+    assert site.publish(stamped("a", "b")).release == "000002"
+    site.assert_shows(FACTS)
 
 
 # Other processes
