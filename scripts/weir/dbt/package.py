@@ -8,8 +8,9 @@ from weir.errors import WeirError
 _WEIR = Path(__file__).resolve().parents[1]
 PACKAGE = _WEIR / "dbt_package"
 # A wheel carries copies. An editable install reads the checkout, which is itself the retail project.
-RETAIL = _WEIR / "retail" if (_WEIR / "retail").is_dir() else _WEIR.parents[1]
-MACROS = (PACKAGE if RETAIL.parent == _WEIR else RETAIL) / "macros"
+_IS_WHEEL = (_WEIR / "retail").is_dir()
+RETAIL = _WEIR / "retail" if _IS_WHEEL else _WEIR.parents[1]
+MACROS = (PACKAGE if _IS_WHEEL else RETAIL) / "macros"
 
 
 def installed_package(project: Path) -> Path:

@@ -12,9 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from weir.errors import WeirError
 
-Files = Mapping[Path, str | Path]
-"""The text of each new file, or the file that it is a copy of."""
-
 BRACE = "{{ '{' }}"
 
 
@@ -55,8 +52,8 @@ def as_yaml(value: object) -> str:
     return yaml.safe_dump([value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**30)[1:-2]
 
 
-def write_new(files: Files) -> None:
-    """Nothing is overwritten. A copy that is already in place is left as it is."""
+def write_new(files: Mapping[Path, str | Path]) -> None:
+    """Write each text, or copy each path. Nothing is overwritten, and a copy already in place is left as it is."""
     new = {path: content for path, content in files.items() if not _is_copy(path, content)}
     for path in new:
         if path.exists() or path.is_symlink():

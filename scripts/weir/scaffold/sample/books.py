@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from weir.scaffold.sample import text
 from weir.scaffold.sample.inbox import Inbox
-from weir.scaffold.sample.stores import STORE_COUNT, Stores, store_ids
+from weir.scaffold.sample.stores import STORE_COUNT, STORE_IDS, Stores
 from weir.scaffold.sample.text import Integers
 
 
@@ -17,9 +17,10 @@ class Books:
 
     def __init__(self, stores: Stores, inbox: Inbox) -> None:
         self._inbox = inbox
-        self._currency = np.array(stores.currencies(np.arange(STORE_COUNT)).to_pylist())
+        self._currency = np.array(stores.currency.to_pylist())
         self._till_cents: defaultdict[str, Integers] = defaultdict(lambda: np.zeros(STORE_COUNT, np.int64))
         self._web_thousandths: Counter[str] = Counter()
+        self.missing_report: tuple[str, str] | None = None
 
     def post_tills(self, sold_at: Integers, stores: Integers, cents: Integers) -> None:
         months = sold_at.astype("datetime64[s]").astype("datetime64[M]")
@@ -30,33 +31,25 @@ class Books:
     def post_web(self, day: date, thousandths: int) -> None:
         self._web_thousandths[f"{day:%Y-%m}"] += thousandths
 
-    def close(self, day: date, month: str, *, lose_a_report: bool) -> str | None:
-        """Deliver the month's two files. Returns the id of the store whose report was lost, if one was."""
+    def close(self, day: date, month: str, *, lose_a_report: bool) -> None:
+        """Deliver the month's two files. A lost report is that of the store that sold most."""
         cents = self._till_cents.pop(month)
         reported = np.ones(STORE_COUNT, np.bool_)
-        reported[cents.argmax()] = not lose_a_report
-        reports = {
-            "store_id": store_ids(np.flatnonzero(reported)),
-            "month": pa.repeat(month, reported.sum()),
-            "sales": text.money(cents[reported]),
-        }
-        self._inbox.deliver("monthly_sales", day, pa.table(reports))
+        if lose_a_report:
+            reported[cents.argmax()] = False
+            self.missing_report = STORE_IDS[cents.argmax()].as_py(), month
+        reports = {"store_id": STORE_IDS, "month": pa.repeat(month, STORE_COUNT), "sales": text.money(cents)}
+        self._inbox.deliver("monthly_sales", day, {name: values.filter(reported) for name, values in reports.items()})
 
         entries = [
-            (account, currency, int(amounts[self._currency == currency].sum()))
+            (month, account, currency, int(amounts[self._currency == currency].sum()))
             for account, amounts in (("stores", cents * reported), ("pos", cents))
             for currency in np.unique(self._currency).tolist()
         ]
-        entries.append(("web", "GBP", _to_cents(self._web_thousandths.pop(month))))
-        accounts, currencies, totals = zip(*entries, strict=True)
-        ledger = {
-            "month": pa.repeat(month, len(entries)),
-            "account": accounts,
-            "currency": currencies,
-            "amount": text.money(np.array(totals)),
-        }
-        self._inbox.deliver("ledger", day, pa.table(ledger))
-        return store_ids(np.flatnonzero(~reported))[0].as_py() if lose_a_report else None
+        entries.append((month, "web", "GBP", _to_cents(self._web_thousandths.pop(month))))
+        months, accounts, currencies, totals = map(np.array, zip(*entries, strict=True))
+        ledger = {"month": months, "account": accounts, "currency": currencies, "amount": text.money(totals)}
+        self._inbox.deliver("ledger", day, ledger)
 
 
 def _to_cents(thousandths: int) -> int:

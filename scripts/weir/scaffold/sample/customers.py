@@ -8,10 +8,9 @@ import pyarrow.compute as pc
 from numpy.random import Generator
 
 from weir.scaffold.sample import text
-from weir.scaffold.sample.changes import weekly_changes
-from weir.scaffold.sample.demand import before_opening, draw
+from weir.scaffold.sample.draws import draw, weekly_changes
 from weir.scaffold.sample.stores import Stores
-from weir.scaffold.sample.text import DAY, Integers, midnight
+from weir.scaffold.sample.text import DAY, Columns, Integers, midnight
 
 LOYAL_DAYS, CASUAL_DAYS = 900, 90
 LOYAL_SHARE_OF_JOINERS = 0.1
@@ -45,28 +44,27 @@ class Customers:
         customers = draw(self._rng, self._members["appetite"] * np.where(active, 1, LAPSED_APPETITE), count)
         return customers, self._members["store"][customers]
 
-    def extract(self, day: date, week: int) -> pa.Table:
+    def extract(self, day: date, week: int) -> Columns:
         """Every member in week 0; after that, the regraded and the new."""
         if week:
+            regraded, steps = weekly_changes(self._rng, week, len(self._members), share=0.005)
+            self._members["segment"][regraded] += steps
             joiners = max(1, round(7 * self._founders / AVERAGE_DAYS))
-            customers = np.append(self._regrade(week), self._enrol(day, joiners, LOYAL_SHARE_OF_JOINERS))
+            customers = np.append(regraded, self._enrol(day, joiners, LOYAL_SHARE_OF_JOINERS))
         else:
             customers = self._enrol(day, self._founders, LOYAL_SHARE_OF_FOUNDERS)
         members = self._members[customers]
         given_name = text.pick(GIVEN_NAMES, customers)
         surname = text.join(text.pick(SURNAME_STARTS, customers), text.pick(SURNAME_ENDS, customers))
         email = pc.utf8_lower(text.join(given_name, text.digits(customers + 1), "@example.com"))
-        return pa.table(
-            {
-                "customer_id": customer_ids(customers),
-                "name": text.join(given_name, " ", surname),
-                "email": text.blank(email, customers % 25 == 24),
-                "country": self._stores.countries(members["store"]),
-                "birth_date": text.dates(members["born"]),
-                "segment": text.pick(SEGMENTS, members["segment"]),
-                "updated_at": text.timestamps(before_opening(self._rng, day, len(customers))),
-            }
-        )
+        return {
+            "customer_id": customer_ids(customers),
+            "name": text.join(given_name, " ", surname),
+            "email": text.blank(email, customers % 25 == 24),
+            "country": self._stores.country.take(members["store"]),
+            "birth_date": pc.utf8_slice_codeunits(text.timestamps(members["born"]), 0, len("YYYY-MM-DD")),
+            "segment": text.pick(SEGMENTS, members["segment"]),
+        }
 
     def _enrol(self, day: date, count: int, loyal_share: float) -> Integers:
         rng, first = self._rng, len(self._members)
@@ -79,8 +77,3 @@ class Customers:
         new["appetite"] = rng.lognormal(np.where(loyal, 1, 0), 0.7)
         self._members = np.append(self._members, new)
         return np.arange(first, first + count)
-
-    def _regrade(self, week: int) -> Integers:
-        changed, steps = weekly_changes(self._rng, week, len(self._members), share=0.005)
-        self._members["segment"][changed] += steps
-        return changed

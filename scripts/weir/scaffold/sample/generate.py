@@ -10,9 +10,11 @@ import numpy as np
 from weir.errors import WeirError
 from weir.scaffold.sample.books import Books
 from weir.scaffold.sample.customers import Customers
+from weir.scaffold.sample.draws import before_opening
 from weir.scaffold.sample.inbox import Counts, Inbox
 from weir.scaffold.sample.products import Products
 from weir.scaffold.sample.stores import Stores
+from weir.scaffold.sample.text import Columns, timestamps
 from weir.scaffold.sample.tills import Tills
 from weir.scaffold.sample.web import WebShop
 
@@ -59,26 +61,23 @@ def _run_chain(rng: np.random.Generator, inbox: Inbox, options: Options) -> Trut
 
     days = [options.start + timedelta(days=offset) for offset in range(options.days)]
     weeks = {day: week for week, day in enumerate([days[0], *(d for d in days[1:] if d.weekday() == MONDAY)])}
-    closings = _closings(days)
+    # Only a month that was traded from its first day is closed.
+    firsts = {day: (day - timedelta(CLOSING_DAY)).replace(day=1) for day in days if day.day == CLOSING_DAY}
+    closings = {day: f"{first:%Y-%m}" for day, first in firsts.items() if first >= options.start}
     gap_month = list(closings.values())[1] if len(closings) >= 3 else None
-    missing_report = None
+
+    def deliver_edits(feed: str, day: date, columns: Columns) -> None:
+        edited = before_opening(rng, day, len(columns["name"]))
+        inbox.deliver(feed, day, columns | {"updated_at": timestamps(edited)})
 
     for day in days:
         if day in weeks:
-            inbox.deliver("stores", day, stores.extract(day, weeks[day]))
-            inbox.deliver("products", day, products.extract(day, weeks[day]))
-            inbox.deliver("customers", day, customers.extract(day, weeks[day]))
+            deliver_edits("stores", day, stores.extract(weeks[day]))
+            deliver_edits("products", day, products.extract(weeks[day]))
+            deliver_edits("customers", day, customers.extract(day, weeks[day]))
         tills.trade(day)
         if day.weekday() != SATURDAY:
             web_shop.trade(day)
         if month := closings.get(day):
-            silent_store = books.close(day, month, lose_a_report=month == gap_month)
-            if silent_store:
-                missing_report = silent_store, month
-    return Truth(inbox.counts, missing_report)
-
-
-def _closings(days: list[date]) -> dict[date, str]:
-    """The days on which a month that was traded from its first day is closed, each with that month."""
-    firsts = {day: (day - timedelta(CLOSING_DAY)).replace(day=1) for day in days if day.day == CLOSING_DAY}
-    return {day: f"{first:%Y-%m}" for day, first in firsts.items() if first >= days[0]}
+            books.close(day, month, lose_a_report=month == gap_month)
+    return Truth(inbox.counts, books.missing_report)

@@ -1,7 +1,6 @@
 """Write the files, slip the planted faults in among their rows, and keep the true counts."""
 
 import csv
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -11,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.random import Generator
 
-from weir.scaffold.sample.faults import PLANS, Fault, Outcome
-from weir.scaffold.sample.text import Integers, join
+from weir.scaffold.sample.faults import PLANS, Outcome
+from weir.scaffold.sample.text import Columns, Integers, join
 
 ROWS_PER_FAULT = 50
 """Holds the faults of a file to 2% of it, well under the reject limit."""
@@ -52,14 +51,14 @@ class Inbox:
         self.counts = {feed: Counts() for feed in PLANS}
         self._rng = rng
         self._folder = folder
-        self._planted: defaultdict[str, int] = defaultdict(int)
         self._answers = csv.writer(answers, lineterminator="\n")
         self._answers.writerow(("feed", "path", "record_number", "rule", "column_name", "outcome"))
 
-    def deliver(self, feed: str, day: date, rows: pa.Table) -> Delivery:
+    def deliver(self, feed: str, day: date, columns: Columns) -> Delivery:
         """Write the sound rows, whose fields are CSV text already, and the faults that are due."""
-        room = len(rows) // ROWS_PER_FAULT
-        faults = self._due(feed, len(rows))[:room]
+        rows, plan, counts = pa.table(columns), PLANS[feed], self.counts[feed]
+        room, earlier = len(rows) // ROWS_PER_FAULT, counts.warned + counts.quarantined
+        faults = plan.faults[earlier : (counts.received + len(rows)) // plan.rows_per_fault][:room]
         planted = np.sort(self._rng.choice(len(rows), len(faults), replace=False))
         path = f"{feed}/{day}.csv" if feed == "web_orders" else f"{feed}/{feed}_{day}.csv"
         warned = planted[[fault.outcome == "warned" for fault in faults]]
@@ -69,14 +68,16 @@ class Inbox:
         with (self._folder / path).open("w", encoding="utf-8", newline="\n") as file:
             file.write(",".join(rows.column_names) + "\n")
             written = 0
-            for row, fault in zip(planted.tolist(), faults, strict=True):
+            for number, (row, fault) in enumerate(zip(planted.tolist(), faults, strict=True), earlier + 1):
                 _write(file, rows[written:row])
-                file.write(self._spoil(feed, day, rows.slice(row, 1).to_pylist()[0], fault))
+                spoilt = rows.slice(row, 1).to_pylist()[0]
+                for column, value in (plan.own_id | fault.values).items():
+                    spoilt[column] = value.format(n=number, stale=day - timedelta(days=10))
+                file.write(",".join(spoilt.values()) + "\n")
                 self._answer(delivery, delivery.record_number(row) - 1, fault.broken, fault.outcome)
                 written = row
             _write(file, rows[written:])
 
-        counts = self.counts[feed]
         counts.files += 1
         counts.received += len(rows) + len(faults)
         counts.warned += len(warned)
@@ -87,17 +88,6 @@ class Inbox:
         for row in rows.tolist():
             self._answer(delivery, delivery.record_number(row), (("", ""),), "replaced")
         self.counts[delivery.feed].replaced += len(rows)
-
-    def _due(self, feed: str, new_rows: int) -> tuple[Fault, ...]:
-        plan = PLANS[feed]
-        earned = (self.counts[feed].received + new_rows) // plan.rows_per_fault
-        return plan.faults[self._planted[feed] : earned]
-
-    def _spoil(self, feed: str, day: date, row: dict[str, str], fault: Fault) -> str:
-        self._planted[feed] += 1
-        for column, value in (PLANS[feed].own_id | fault.values).items():
-            row[column] = value.format(n=self._planted[feed], stale=day - timedelta(days=10))
-        return ",".join(row.values()) + "\n"
 
     def _answer(self, delivery: Delivery, record: int, broken: tuple[tuple[str, str], ...], outcome: Outcome) -> None:
         self._answers.writerows((delivery.feed, delivery.path, record, *rule, outcome) for rule in broken)

@@ -1,15 +1,12 @@
 """The catalogue. Each week a few prices move and a few products are launched."""
 
-from datetime import date
-
 import numpy as np
 import pyarrow as pa
 from numpy.random import Generator
 
 from weir.scaffold.sample import text
-from weir.scaffold.sample.changes import weekly_changes
-from weir.scaffold.sample.demand import before_opening
-from weir.scaffold.sample.text import Integers
+from weir.scaffold.sample.draws import weekly_changes
+from weir.scaffold.sample.text import Columns, Integers
 
 FIRST_RANGE = 300
 WEEKLY_LAUNCHES = 2
@@ -42,18 +39,15 @@ class Products:
         self.cents: Integers = np.empty(0, np.int64)
         self.popularity = np.empty(0)
 
-    def extract(self, day: date, week: int) -> pa.Table:
+    def extract(self, week: int) -> Columns:
         """Every product in week 0; after that, the repriced and the new."""
         products = np.append(self._reprice(week), self._launch(WEEKLY_LAUNCHES)) if week else self._launch(FIRST_RANGE)
-        return pa.table(
-            {
-                "product_id": product_ids(products),
-                "name": product_names(products),
-                "category": text.pick(CATEGORIES, products),
-                "list_price": text.money(self.cents[products]),
-                "updated_at": text.timestamps(before_opening(self._rng, day, len(products))),
-            }
-        )
+        return {
+            "product_id": product_ids(products),
+            "name": product_names(products),
+            "category": text.pick(CATEGORIES, products),
+            "list_price": text.money(self.cents[products]),
+        }
 
     def _launch(self, count: int) -> Integers:
         first = len(self.cents)

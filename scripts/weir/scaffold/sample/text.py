@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
+Columns = dict[str, pa.Array]
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -21,10 +22,6 @@ def midnight(day: date) -> int:
 
 def timestamps(seconds: Integers) -> pa.Array:
     return pa.array(seconds, pa.timestamp("s")).cast(pa.string())
-
-
-def dates(seconds: Integers) -> pa.Array:
-    return pc.utf8_slice_codeunits(timestamps(seconds), 0, len("YYYY-MM-DD"))
 
 
 def digits(numbers: Integers, width: int = 1) -> pa.Array:

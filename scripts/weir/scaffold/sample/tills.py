@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-import pyarrow as pa
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from weir.scaffold.sample import text
 from weir.scaffold.sample.books import Books
 from weir.scaffold.sample.customers import Customers, customer_ids
-from weir.scaffold.sample.demand import before_opening, draw, lines_on, trading_times
+from weir.scaffold.sample.draws import before_opening, draw, lines_on, trading_times
 from weir.scaffold.sample.inbox import Delivery, Inbox
 from weir.scaffold.sample.products import Products, product_ids
-from weir.scaffold.sample.stores import Stores, store_ids
-from weir.scaffold.sample.text import DAY, midnight
+from weir.scaffold.sample.stores import STORE_IDS, Stores
+from weir.scaffold.sample.text import DAY, Columns, midnight
 
 MEMBER_SHARE = 0.7
 LATE_SHARE = 0.015
@@ -97,18 +96,16 @@ class Tills:
     def _post(self, lines: Lines, sign: int = 1) -> None:
         self.books.post_tills(lines["ts"], lines["store"], sign * lines["quantity"] * lines["unit_cents"])
 
-    def _as_text(self, lines: Lines) -> pa.Table:
-        return pa.table(
-            {
-                "transaction_id": text.join("T", text.digits(lines["number"], 7)),
-                "store_id": store_ids(lines["store"]),
-                "product_id": product_ids(lines["product"]),
-                "customer_id": text.blank(customer_ids(lines["customer"]), lines["customer"] == ABSENT),
-                "ts": text.timestamps(lines["ts"]),
-                "quantity": text.digits(lines["quantity"]),
-                "amount": text.money(lines["quantity"] * lines["unit_cents"]),
-                "currency": self.stores.currencies(lines["store"]),
-                "source": text.blank(text.pick(list(SOURCES), lines["source"]), lines["source"] == ABSENT),
-                "last_updated_at": text.timestamps(lines["updated"]),
-            }
-        )
+    def _as_text(self, lines: Lines) -> Columns:
+        return {
+            "transaction_id": text.join("T", text.digits(lines["number"], 7)),
+            "store_id": STORE_IDS.take(lines["store"]),
+            "product_id": product_ids(lines["product"]),
+            "customer_id": text.blank(customer_ids(lines["customer"]), lines["customer"] == ABSENT),
+            "ts": text.timestamps(lines["ts"]),
+            "quantity": text.digits(lines["quantity"]),
+            "amount": text.money(lines["quantity"] * lines["unit_cents"]),
+            "currency": self.stores.currency.take(lines["store"]),
+            "source": text.blank(text.pick(list(SOURCES), lines["source"]), lines["source"] == ABSENT),
+            "last_updated_at": text.timestamps(lines["updated"]),
+        }

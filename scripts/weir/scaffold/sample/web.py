@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from weir.scaffold.sample import text
 from weir.scaffold.sample.books import Books
-from weir.scaffold.sample.demand import draw, lines_on, trading_times
+from weir.scaffold.sample.draws import draw, lines_on, trading_times
 from weir.scaffold.sample.inbox import Inbox
 from weir.scaffold.sample.products import product_names
 from weir.scaffold.sample.text import Integers
@@ -64,7 +64,7 @@ class WebShop:
             "CustomerID": invoices["customer"],
             "Country": invoices["country"],
         }
-        self._inbox.deliver("web_orders", day, pa.table(rows))
+        self._inbox.deliver("web_orders", day, rows)
         self._books.post_web(day, int(quantity @ self._price[stock]))
 
     def _invoices(self, day: date, count: int) -> pa.Table:

@@ -1,4 +1,4 @@
-"""How much is sold on a day, at what time, and of what."""
+"""The random draws that the feeds share: how much is sold and when, and what head office edits."""
 
 import math
 from datetime import date
@@ -36,3 +36,15 @@ def trading_times(rng: Generator, day: date, count: int) -> Integers:
 def before_opening(rng: Generator, day: date, count: int) -> Integers:
     """Moments in the night, when head office edits its records."""
     return midnight(day) + rng.integers(OPENING_HOUR * HOUR, size=count)
+
+
+def weekly_changes(rng: Generator, week: int, members: int, share: float) -> tuple[Integers, Integers]:
+    """The members that change, and for each a step of 1 or -1 to apply to an attribute.
+
+    Member 0 steps up in the first week and back in the second, so its history reads A, B, A.
+    """
+    changed = 1 + np.sort(rng.choice(members - 1, max(1, round(members * share)), replace=False))
+    steps = rng.choice((-1, 1), len(changed))
+    if week in (1, 2):
+        return np.append(0, changed), np.append(1 if week == 1 else -1, steps)
+    return changed, steps
