@@ -5,52 +5,55 @@ macros:
       and `_known_until` (null while it stands). A full extract or an undated pattern stops compilation.
     arguments:
       - &feed {name: feed, type: string, description: "The feed's name."}
-
   - name: known_changes
     description: The same versions as a ledger, with `_known_from` and `_sign`, for a model that `incremental_as_known` opens.
     arguments: [*feed]
-
   - name: point_in_time
-    description: A FROM clause. A row with no events is kept once, with nulls for the events' columns.
+    description: >
+      A FROM clause: each of `rows`, with the events before its `as_of`, in the versions that were known by then.
+      A row with no events is kept once, with nulls for the events' columns.
     arguments:
       - &rows {name: rows, type: string, description: A CTE with `as_of` and the `by` columns.}
       - &events {name: events, type: string, description: A CTE with `_known_from` and `_known_until`.}
       - &by {name: by, type: any, description: The column or columns that both have.}
       - &event_time {name: event_time, type: string, description: "The events' date or timestamp column."}
       - {name: days, type: 'optional[integer]', description: How far back to look. The default has no limit.}
-
   - name: label_window
-    description: FROM and WHERE clauses. A row whose window is still open is left out; one with no events is kept.
+    description: >
+      FROM and WHERE clauses: each of `rows`, with the events of the `days` that start at its `as_of`, as last corrected.
+      A row whose window is still open is left out; one with no events is kept.
     arguments:
       - *rows
       - *events
       - *by
       - *event_time
-      - {name: days, type: integer, description: "The window's length, from `as_of`."}
-      - {name: watermark, type: string, description: SQL for the last complete date.}
-
+      - &days {name: days, type: integer, description: "The window's length, from `as_of`."}
+      - &watermark {name: watermark, type: string, description: SQL for the last complete date.}
+  - name: window_is_complete
+    description: SQL that is true once the window has closed by the watermark, and null with no watermark.
+    arguments: [&as_of {name: as_of, type: string, description: "SQL for the row's time."}, *days, *watermark]
   - name: split_by_time
-    description: SQL for train, validation or test; null in the gap before a later split.
+    description: SQL for train, validation or test; null for a row whose label window would reach into the next split.
     arguments:
-      - {name: as_of, type: string, description: "SQL for the row's time."}
+      - *as_of
       - {name: label_days, type: integer, description: "The label window's length, which is the gap's."}
       - {name: test_from, type: string, description: SQL for the time at which the test split starts.}
       - {name: validation_from, type: 'optional[string]', description: The same for a validation split before it.}
-
   - name: split_by_hash
-    description: SQL for train, validation or test; null if a part of the entity is null.
+    description: SQL for train, validation or test, whichever other entities come and go; null if a part of the entity is null.
     arguments:
       - {name: entity, type: any, description: One or more text or integer expressions.}
       - {name: test, type: float, description: The share of entities to test on.}
       - {name: validation, type: float, description: The share to validate on.}
       - {name: salt, type: string, description: Any text. Another salt draws another split.}
-
+  - name: stable_hash
+    description: "SQL for a whole number below 2^48: the first 12 hex digits of the MD5 of `<length>:<text>` for each expression."
+    arguments: [{name: expressions, type: "list[string]", description: SQL for each part. A null part gives null.}]
   - name: fit
-    description: A query of the fitted values. It has no rows if there are no training rows.
+    description: A query of the values fitted on the rows with `split = 'train'`, and no others. With none, it has no rows.
     arguments:
       - &examples {name: examples, type: string, description: A model with a `split` column whose YAML declares features.}
       - &where {name: where, type: string, description: A condition on its rows.}
-
   - name: transform
     description: A query of the declared columns and the `x_` columns. It has no rows if nothing was fitted.
     arguments:

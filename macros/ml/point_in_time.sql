@@ -1,4 +1,3 @@
-{#- A FROM clause: each of `rows`, with the events before its `as_of`, in the versions that were known by then. -#}
 {% macro point_in_time(rows, events, by, event_time, days=none) -%}
     {{ weir.join_by(rows, events, by) }}
         and {{ events }}.{{ event_time }} < {{ rows }}.as_of
@@ -10,10 +9,6 @@
 {%- endmacro %}
 
 
-{#-
-    FROM and WHERE clauses: each of `rows` whose window has closed by the watermark, with the events
-    of the `days` that start at its `as_of`, as last corrected.
--#}
 {% macro label_window(rows, events, by, event_time, days, watermark) -%}
     {{ weir.join_by(rows, events, by) }}
         and {{ events }}.{{ event_time }} >= {{ rows }}.as_of

@@ -1,4 +1,3 @@
-{#- Null for a row in a gap: its label window would reach into the next split. -#}
 {% macro split_by_time(as_of, label_days, test_from, validation_from=none) -%}
     {%- set label_end = as_of ~ ' + ' ~ weir.day_span(label_days) -%}
     case
@@ -13,7 +12,6 @@
 {%- endmacro %}
 
 
-{#- An entity stays in its split whichever others come and go. Null if a part of the entity is null. -#}
 {% macro split_by_hash(entity, test=0.2, validation=0, salt='') -%}
     {%- if not (test is number and validation is number and test >= 0 and validation >= 0 and test + validation < 1) -%}
         {{ exceptions.raise_compiler_error(
@@ -29,7 +27,6 @@
 {%- endmacro %}
 
 
-{#- A whole number below 2^48: the first 12 hex digits of the MD5 of `<length>:<text>` for each expression. -#}
 {% macro stable_hash(expressions) -%}
     {%- set parts = [] -%}
     {%- for expression in expressions -%}

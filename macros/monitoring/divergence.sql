@@ -1,8 +1,3 @@
-{#-
-    PSI and KL divergence between two histograms. Each is a relation, CTE name or (subquery) with the columns
-    `bin`, `row_count` and those of `by`. A null bin is a bin like any other.
-    Gives the `by` columns, reference_rows, current_rows, psi, kl and level.
--#}
 {% macro divergence(reference, current, by=[]) %}
 {%- set keys = (by + ['bin']) | join(', ') %}
 {%- set bins %}(
@@ -19,7 +14,7 @@
 
 
 {#-
-    The same, from one row per bin with `reference_rows` and `current_rows`. KL is in nats, from the reference to the
+    `divergence`, from one row per bin with `reference_rows` and `current_rows`. KL is in nats, from the reference to the
     current. A bin that is empty on one side counts as a share of 0.0001 there; an empty side gives nulls.
 -#}
 {% macro divergence_of_bins(bins, by=[]) %}

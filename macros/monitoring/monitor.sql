@@ -161,11 +161,11 @@ inner join (
     The whole body of a statistical test. It leaves its settings in the test's meta, where the feed's profile and
     monitor find them, and returns the findings that block or that this build is the first to see.
 -#}
-{% macro statistical_test(test, dimension, severity) %}
+{% macro statistical_test(test, dimension) %}
     {% if not (model.file_key_name or '').startswith('models.stg_') %}
         {{ exceptions.raise_compiler_error('weir.' ~ test ~ " belongs on a feed's staging model, stg_<feed>.") }}
     {% endif %}
-    {{ config(severity=severity) }}
+    {{ config(severity=weir.usual_severity('weir.' ~ test)) }}
     {% do weir.declare('weir_monitor', dict(kwargs, test=test), dimension) %}
     select period, subject, observed, expected, message, path
     from {{ ref('monitor_' ~ model.file_key_name.removeprefix('models.stg_')) }}

@@ -29,32 +29,20 @@
 {% endmacro %}
 
 
+{#-
+    A test of a personal column fails its feed's models, and not the start of the build, where its arguments are checked.
+    The build then goes on to rewrite the audit, which may hold values from before the column was marked.
+-#}
 {% macro monitor_of_test(test, contract) %}
-    {% set declared = test.config.meta.weir_monitor %}
-    {% set place = 'The test ' ~ test.name ~ ' in ' ~ test.original_file_path %}
-    {% set column = weir.tested_column(test, contract) %}
-    {% set shown = ([column.name] if column and declared.shows_values else []) + weir.as_list(declared.get('entity')) %}
-
-    {% for name in shown + declared.get('same', []) if name not in contract.columns %}
-        {{ exceptions.raise_compiler_error(place ~ " names the column '" ~ name ~ "'. Use one of: " ~ contract.columns | join(', ') ~ '.') }}
+    {% set declared, column = test.config.meta.weir_monitor, weir.tested_column(test, contract) %}
+    {% set shown = [column.name if declared.test != 'duplicate_people', declared.entity] %}
+    {% for name in shown if name and weir.is_personal(contract.columns[name], contract) %}
+        {{ exceptions.raise_compiler_error(
+            'The test ' ~ test.name ~ ' in ' ~ test.original_file_path ~ " would show values of '" ~ name
+            ~ "', which are personal. Remove the test, or choose another column."
+        ) }}
     {% endfor %}
-    {% for name in shown if weir.is_personal(contract.columns[name], contract) %}
-        {{ exceptions.raise_compiler_error(place ~ " would show values of '" ~ name ~ "', which are personal. Remove the test, or choose another column.") }}
-    {% endfor %}
-    {% if declared.needs_number and not weir.is_number(column) %}
-        {{ exceptions.raise_compiler_error(place ~ " needs a number, and '" ~ column.name ~ "' is " ~ column.data_type ~ '. Move it to a numeric column.') }}
-    {% endif %}
-    {% if test.config.where %}
-        {{ exceptions.raise_compiler_error(place ~ ' reads profiles, not rows, so it cannot take a where. Remove it.') }}
-    {% endif %}
-
-    {{ return(dict(
-        declared,
-        name=test.name,
-        column=column,
-        dimension=test.config.meta.dimension,
-        severity=test.config.severity | lower
-    )) }}
+    {{ return(dict(declared, name=test.name, column=column, dimension=test.config.meta.dimension, severity=test.config.severity | lower)) }}
 {% endmacro %}
 
 

@@ -1,4 +1,4 @@
-{#- A contract's limits on whole deliveries. Unless a test sets another, at most 5% of rows may be rejected. -#}
+{#- A contract's limits on whole deliveries. The share of rejected rows has one even if no test sets it. -#}
 {% macro delivery_rules(contract) %}
     {% set rules = [] %}
     {% for test in contract.tests if test.config.meta.get('weir_delivery_rule') %}
@@ -11,7 +11,7 @@
     {% endfor %}
 
     {% if 'max_reject_ratio' not in rules | map(attribute='name') %}
-        {% do rules.append(dict(weir.reject_ratio(0.05), name='max_reject_ratio', column=none, severity='error')) %}
+        {% do rules.append(dict(weir.reject_ratio(), name='max_reject_ratio', column=none, severity='error')) %}
     {% endif %}
     {{ return(weir.with_ids(rules)) }}
 {% endmacro %}

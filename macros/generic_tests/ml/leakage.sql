@@ -1,26 +1,21 @@
-{#- For a column that records the latest event or delivery that a row's features drew on. Nulls pass. -#}
 {% test is_from_the_past(model, column_name, as_of='as_of') %}
+    {% do weir.refuse_others(kwargs) %}
     {{ config(meta={'dimension': 'timeliness'}) }}
     select * from {{ model }}
     where {{ column_name }} >= {{ as_of }}
 {% endtest %}
 
 
-{#-
-    Give `label_days` for a split by time: each split's last label window must close before the next split starts.
-    Give `entity` for a split by hash: no entity may be in two splits.
--#}
 {% test splits_do_not_overlap(model, label_days=none, entity=none, as_of='as_of') %}
-    {% if (label_days is none) == (entity is none) %}
-        {{ exceptions.raise_compiler_error('splits_do_not_overlap needs either label_days (a split by time) or entity (a split by hash).') }}
-    {% elif entity %}
+    {% do weir.refuse_others(kwargs) %}
+    {% if entity and execute %}
         {% set columns = weir.as_list(entity) | join(', ') %}
         select {{ columns }}, min(split) as split, max(split) as other_split
         from {{ model }}
         where split <> 'score'
         group by {{ columns }}
         having min(split) <> max(split)
-    {% else %}
+    {% elif execute %}
         with spans as (
             select
                 split,
@@ -46,6 +41,7 @@
     Fewer than 20 changes in a shuffle are too few to judge.
 -#}
 {% test no_feature_determines_label(model, label, features=none, max_score=0.8) %}
+    {% do weir.refuse_others(kwargs) %}
     {{ config(meta={'show_rows': true}) }}
     {% if execute %}
         with examples as (

@@ -1,8 +1,5 @@
-{#-
-    On a scoring table: the features whose name or type differs from the training table's or, if none does,
-    those whose PSI against its train split is above the limit. With fewer than `min_rows`, PSI is only noise.
--#}
 {% test matches_training(model, training, features=none, max_psi=0.25, min_rows=200) %}
+    {% do weir.refuse_others(kwargs) %}
     {{ config(meta={'show_rows': true}) }}
     {% if execute %}
         {% set trained, scored = weir.feature_types(training, features), weir.feature_types(model, features) %}

@@ -10,3 +10,24 @@
         ) }}
     {% endif %}
 {% endmacro %}
+
+
+{#- A test's severity where its YAML gives none. `weir contract` reads it here too. -#}
+{% macro usual_severity(test) %}
+    {{ return('warn' if test in [
+        'weir.class_balance', 'weir.drift', 'weir.duplicate_people', 'weir.duplicate_rise', 'weir.late_rise',
+        'weir.max_skew', 'weir.spelling_change', 'weir.value_anomaly', 'weir.volume_anomaly',
+    ] else 'error') }}
+{% endmacro %}
+
+
+{#-
+    A test that names `kwargs` gets through dbt's parser with any arguments, so that the start of a build can explain
+    a wrong one (weir.contracts.arguments). This stops a test that runs without that start. A statistical test only
+    reads what a build has judged, so it just hands them on, as `unknown`.
+-#}
+{% macro refuse_others(arguments) %}
+    {% if execute and arguments %}
+        {{ exceptions.raise_compiler_error('This test takes no argument ' ~ arguments | join(', ') ~ '. Correct the name.') }}
+    {% endif %}
+{% endmacro %}

@@ -1,20 +1,24 @@
-{% test max_reject_ratio(model, ratio) %}
+{% test max_reject_ratio(model, ratio=none) %}
+    {% do weir.refuse_others(kwargs) %}
     {{ weir.delivery_rule(model, **weir.reject_ratio(ratio)) }}
 {% endtest %}
 
 
-{% test max_null_ratio(model, column_name, ratio) %}
+{% test max_null_ratio(model, column_name, ratio=none) %}
+    {% do weir.refuse_others(kwargs) %}
     {% set measure = 'cast(count(*) - count(' ~ column_name ~ ') as double) / count(*)' %}
     {{ weir.delivery_rule(model, measure, 'share of rows with no ' ~ column_name, max=ratio, dimension='completeness') }}
 {% endtest %}
 
 
 {% test row_count(model, min=none, max=none) %}
+    {% do weir.refuse_others(kwargs) %}
     {{ weir.delivery_rule(model, 'count(*)', 'number of rows', min, max, dimension='completeness') }}
 {% endtest %}
 
 
-{% macro reject_ratio(ratio) %}
+{#- The default is the limit of a contract that lists no max_reject_ratio. -#}
+{% macro reject_ratio(ratio=0.05) %}
     {{ return({'measure': 'cast(count(_errors) as double) / count(*)', 'what': 'share of rows in quarantine', 'max': ratio}) }}
 {% endmacro %}
 

@@ -1,7 +1,4 @@
-{#-
-    The whole body of a generic test about single rows. As a test it returns the rows that break the rule.
-    It also leaves the rule in the test's meta, where the screening query finds it. A null passes.
--#}
+{#- The rule is also left in the test's meta, where the screening query finds it. -#}
 {% macro row_rule(model, holds, reason, rule=none, dimension='validity') %}
     {% do weir.declare('weir_row_rule', {'holds': holds | trim, 'reason': reason, 'rule': rule, 'dimension': dimension}, dimension) %}
     select * from {{ model }}

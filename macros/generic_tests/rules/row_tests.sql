@@ -1,4 +1,5 @@
 {% test in_range(model, column_name, min=none, max=none, above=none, below=none) %}
+    {% do weir.refuse_others(kwargs) %}
     {% set limits = [(min, '>=', 'at least'), (above, '>', 'above'), (max, '<=', 'at most'), (below, '<', 'below')] %}
     {% set bounds = weir.bounds(column_name, limits) %}
     {{ weir.row_rule(model, bounds.sql, 'must be ' ~ bounds.words, rule='range') }}
@@ -6,23 +7,26 @@
 
 
 {% test has_length(model, column_name, min=none, max=none) %}
+    {% do weir.refuse_others(kwargs) %}
     {% set bounds = weir.bounds('length(' ~ column_name ~ ')', [(min, '>=', 'at least'), (max, '<=', 'at most')]) %}
     {{ weir.row_rule(model, bounds.sql, 'must have ' ~ bounds.words ~ ' characters', rule='length') }}
 {% endtest %}
 
 
 {% test fits_pattern(model, column_name, pattern) %}
+    {% do weir.refuse_others(kwargs) %}
     {{ weir.row_rule(model, weir.fully_matches(column_name, pattern), 'must match ' ~ pattern, rule='format') }}
 {% endtest %}
 
 
 {% test holds(model, expression, column_name=none) %}
+    {% do weir.refuse_others(kwargs) %}
     {{ weir.row_rule(model, expression, 'must satisfy ' ~ expression, rule='consistency', dimension='consistency') }}
 {% endtest %}
 
 
-{#- A file with no date in its name has no batch date, so its rows pass. -#}
 {% test near_batch_date(model, column_name, days) %}
+    {% do weir.refuse_others(kwargs) %}
     {% set holds = "abs(date_diff('day', cast(" ~ column_name ~ ' as date), _batch_date)) <= ' ~ days %}
     {% set reason = 'must be within ' ~ days ~ " days of the file's date" %}
     {{ weir.row_rule(model, holds, reason, rule='event_time', dimension='timeliness') }}
@@ -35,8 +39,6 @@
     {% for limit, operator, phrase in limits if limit is not none %}
         {% do sql.append(expression ~ ' ' ~ operator ~ ' ' ~ weir.constant(limit)) %}
         {% do words.append(phrase ~ ' ' ~ limit) %}
-    {% else %}
-        {{ exceptions.raise_compiler_error('The test on ' ~ expression ~ ' sets no limit. Give it min or max.') }}
     {% endfor %}
     {{ return({'sql': sql | join(' and '), 'words': words | join(' and ')}) }}
 {% endmacro %}

@@ -1,13 +1,10 @@
 {% test drift(model, column_name, max_psi=0.25, max_kl=none, window=none, reference=none, cuts=none, min_rows=200) %}
     {% set is_pinned = reference is mapping %}
-    {% if is_pinned and reference.keys() | sort != ['from', 'to'] %}
-        {{ exceptions.raise_compiler_error('A pinned reference of weir.drift is {from: YYYY-MM-DD, to: YYYY-MM-DD}.') }}
-    {% endif %}
     {{ weir.statistical_test(
-        'drift', 'consistency', 'warn', shows_values=true, needs_number=cuts is not none, needs_whole_period=true, is_lasting=true,
+        'drift', 'consistency', needs_whole_period=true, is_lasting=true,
         max_psi=max_psi, max_kl=max_kl, window=window, cuts=cuts, min_rows=min_rows,
         trailing=none if is_pinned else reference,
-        pinned=[reference['from'] | string, reference['to'] | string] if is_pinned else none
+        pinned=[reference['from'] | string, reference['to'] | string] if is_pinned else none, unknown=kwargs
     ) }}
 {% endtest %}
 

@@ -1,5 +1,5 @@
 {% test duplicate_people(model, column_name, id=none, same=[]) %}
-    {{ weir.statistical_test('duplicate_people', 'uniqueness', 'warn', entity=id, same=weir.as_list(same)) }}
+    {{ weir.statistical_test('duplicate_people', 'uniqueness', entity=id, same=weir.as_list(same), unknown=kwargs) }}
 {% endtest %}
 
 

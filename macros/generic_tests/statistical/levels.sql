@@ -1,5 +1,5 @@
 {% test volume_anomaly(model, factor=1.25, z=3.5) %}
-    {{ weir.statistical_test('volume_anomaly', 'completeness', 'warn', needs_whole_period=true, factor=factor, z=z) }}
+    {{ weir.statistical_test('volume_anomaly', 'completeness', needs_whole_period=true, factor=factor, z=z, unknown=kwargs) }}
 {% endtest %}
 
 {#- On a log scale, where half and double are equally far. No count is expected to be steadier than a Poisson one. -#}
@@ -19,9 +19,7 @@ from (
 
 
 {% test scale_shift(model, column_name, factor=5, z=5, min_rows=10) %}
-    {{ weir.statistical_test(
-        'scale_shift', 'accuracy', 'error', shows_values=true, needs_number=true, factor=factor, z=z, min_rows=min_rows
-    ) }}
+    {{ weir.statistical_test('scale_shift', 'accuracy', factor=factor, z=z, min_rows=min_rows, unknown=kwargs) }}
 {% endtest %}
 
 {#-
@@ -55,13 +53,9 @@ from (
 {% endmacro %}
 
 
-{% test value_anomaly(model, column_name, entity, measure='total', factor=3, z=5) %}
-    {% if measure not in ['total', 'mean'] %}
-        {{ exceptions.raise_compiler_error("weir.value_anomaly has measure '" ~ measure ~ "'. Use total or mean.") }}
-    {% endif %}
+{% test value_anomaly(model, column_name, entity=none, measure='total', factor=3, z=5) %}
     {{ weir.statistical_test(
-        'value_anomaly', 'accuracy', 'warn', shows_values=true, needs_number=true, needs_whole_period=true,
-        entity=entity, measure=measure, factor=factor, z=z
+        'value_anomaly', 'accuracy', needs_whole_period=true, entity=entity, measure=measure, factor=factor, z=z, unknown=kwargs
     ) }}
 {% endtest %}
 

@@ -1,7 +1,7 @@
 {% test missing_segment(model, column_name, retired=[], z=5) %}
     {{ weir.statistical_test(
-        'missing_segment', 'completeness', 'error', shows_values=true, needs_whole_period=true,
-        retired=retired | map('string') | list, z=z
+        'missing_segment', 'completeness', needs_whole_period=true,
+        retired=retired | map('string') | list if retired is iterable else [], z=z, unknown=kwargs
     ) }}
 {% endtest %}
 

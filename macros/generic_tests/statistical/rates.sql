@@ -1,5 +1,5 @@
 {% test duplicate_rise(model, min_rise=0.01, z=4, min_rows=20) %}
-    {{ weir.statistical_test('duplicate_rise', 'uniqueness', 'warn', min_rise=min_rise, z=z, min_rows=min_rows) }}
+    {{ weir.statistical_test('duplicate_rise', 'uniqueness', min_rise=min_rise, z=z, min_rows=min_rows, unknown=kwargs) }}
 {% endtest %}
 
 {% macro duplicate_rise_verdicts(monitor, feed) %}
@@ -9,7 +9,7 @@
 
 
 {% test late_rise(model, min_rise=0.01, z=4, min_rows=20) %}
-    {{ weir.statistical_test('late_rise', 'timeliness', 'warn', min_rise=min_rise, z=z, min_rows=min_rows) }}
+    {{ weir.statistical_test('late_rise', 'timeliness', min_rise=min_rise, z=z, min_rows=min_rows, unknown=kwargs) }}
 {% endtest %}
 
 {#- With no event time no row can be known to be late, so there is nothing to judge. -#}
@@ -21,7 +21,7 @@
 
 {% test spelling_change(model, column_name=none, min_rise=0.25, z=5, min_rows=20) %}
     {{ weir.statistical_test(
-        'spelling_change', 'consistency', 'warn', shows_values=true, is_lasting=true, min_rise=min_rise, z=z, min_rows=min_rows
+        'spelling_change', 'consistency', is_lasting=true, min_rise=min_rise, z=z, min_rows=min_rows, unknown=kwargs
     ) }}
 {% endtest %}
 

@@ -1,7 +1,6 @@
 {% test max_skew(model, column_name, max=2, min_rows=30) %}
     {{ weir.statistical_test(
-        'max_skew', 'accuracy', 'warn', shows_values=true, needs_number=true, needs_whole_period=true, is_lasting=true,
-        max=max, min_rows=min_rows
+        'max_skew', 'accuracy', needs_whole_period=true, is_lasting=true, max=max, min_rows=min_rows, unknown=kwargs
     ) }}
 {% endtest %}
 
@@ -26,8 +25,8 @@ from (
 
 {% test class_balance(model, column_name, max_share=0.9, min_share=0, min_rows=30) %}
     {{ weir.statistical_test(
-        'class_balance', 'accuracy', 'warn', shows_values=true, needs_whole_period=true, is_lasting=true,
-        max_share=max_share, min_share=min_share, min_rows=min_rows
+        'class_balance', 'accuracy', needs_whole_period=true, is_lasting=true,
+        max_share=max_share, min_share=min_share, min_rows=min_rows, unknown=kwargs
     ) }}
 {% endtest %}
 

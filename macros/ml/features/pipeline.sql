@@ -1,24 +1,10 @@
-{#- The fitted values of the features that `examples` declares, from its rows with `split = 'train'` and no others. -#}
-{% macro fit(examples, where='true') %}
-    {% set relation = ref(examples) %}
-    {{ weir.fitting_query(weir.feature_set(examples), relation, where) if execute }}
-{% endmacro %}
-
-
-{#- The declared columns of `examples`, then its features as `x_` columns. No rows if nothing was fitted. -#}
-{% macro transform(examples, fitted, where='true') %}
-    {% set relation, fitted = ref(examples), ref(fitted) %}
-    {{ weir.transforming_query(weir.feature_set(examples), relation, fitted, where) if execute }}
-{% endmacro %}
-
-
 {#- Each round fits one step of every feature, on what the round before made of the training rows. -#}
-{% macro fitting_query(declared, relation, where) %}
-{%- set rounds = weir.feature_rounds(declared) %}
+{% macro fit(examples, where='true') %}
+{%- set declared = weir.feature_set(examples) %}
 with round_0 as (
-    {{ weir.feature_inputs(declared, relation, "split = 'train' and (" ~ where ~ ')') | indent }}
+    {{ weir.feature_inputs(declared, "split = 'train' and (" ~ where ~ ')') | indent }}
 ),
-{% for number, steps in rounds %}
+{% for number, steps in declared.rounds %}
 fitted_{{ number }} as (
     {{ weir.no_rows({
         'feature': 'varchar', 'step': 'integer', 'method': 'varchar', 'parameter': 'varchar',
@@ -42,7 +28,7 @@ fitted as (
         cast(null as varchar) as feature, 0 as step, 'fit' as method, 'rows' as parameter,
         1 as ordinal, cast(count(*) as double) as number, cast(null as varchar) as category
     from round_0
-    {%- for number, steps in rounds %}
+    {%- for number, steps in declared.rounds %}
     union all
     select * from fitted_{{ number }}
     {%- endfor %}
@@ -54,12 +40,12 @@ where exists (select 1 from round_0)
 {% endmacro %}
 
 
-{% macro transforming_query(declared, relation, fitted, where) %}
-{%- set rounds = weir.feature_rounds(declared) %}
+{% macro transform(examples, fitted, where='true') %}
+{%- set declared, fitted = weir.feature_set(examples), ref(fitted) %}
 with round_0 as (
-    {{ weir.feature_inputs(declared, relation, 'exists (select 1 from ' ~ fitted ~ ') and (' ~ where ~ ')') | indent }}
+    {{ weir.feature_inputs(declared, 'exists (select 1 from ' ~ fitted ~ ') and (' ~ where ~ ')') | indent }}
 )
-{%- for number, steps in rounds %},
+{%- for number, steps in declared.rounds %},
 
 round_{{ number }} as (
     {{ weir.apply_round(number, steps, fitted) | indent }}
@@ -67,24 +53,18 @@ round_{{ number }} as (
 {%- endfor %}
 
 select
-    {%- for name in declared.node.columns %}
+    {%- for name in declared.columns %}
     {{ weir.identifier(name) }},
     {%- endfor %}
     {%- for name, value in weir.feature_outputs(declared).items() %}
     {{ value }} as {{ weir.identifier(name) }}{{ ',' if not loop.last }}
     {%- endfor %}
-from round_{{ rounds | length }}
-{% endmacro %}
-
-
-{#- (1, every feature's first step), (2, the second steps), and so on. -#}
-{% macro feature_rounds(declared) %}
-    {{ return(declared.features | sum(attribute='steps', start=[]) | groupby('number')) }}
+from round_{{ declared.rounds | length }}
 {% endmacro %}
 
 
 {#- NaN and the infinities count as missing. Adding zero turns -0 into 0, so that equal values are one value. -#}
-{% macro feature_inputs(declared, relation, where) -%}
+{% macro feature_inputs(declared, where) -%}
 select
     {%- for feature in declared.features %}
     {%- set column = weir.identifier(feature.name) %}
@@ -95,7 +75,7 @@ select
     {%- endif %} as {{ weir.feature_column(feature.name, 0) }},
     {%- endfor %}
     examples.*
-from {{ relation }} as examples
+from {{ declared.relation }} as examples
 where {{ where }}
 {%- endmacro %}
 
@@ -161,8 +141,8 @@ cross join (
         {% endfor %}
         {% for suffix, number in made.items() %}
             {% set name = 'x_' ~ feature.name ~ suffix %}
-            {% if name in outputs or name in declared.node.columns %}
-                {% do weir.feature_mistake(declared.node, feature, 'its column ' ~ name ~ ' has the name of another. Rename one.') %}
+            {% if name in outputs or name in declared.columns %}
+                {{ exceptions.raise_compiler_error(declared.relation.name ~ ' would have two columns named ' ~ name ~ ". Rename the feature '" ~ feature.name ~ "'.") }}
             {% endif %}
             {% do outputs.update({name: weir.feature_column(feature.name ~ suffix, number)}) %}
         {% endfor %}

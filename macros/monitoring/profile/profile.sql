@@ -1,11 +1,4 @@
-{#-
-    A feed's profile: one row for each period, column, unit and measure. Only periods whose rows changed are read.
-    `every` is day, week or month; `by` is SQL for a row's date, where that is not the contract's event_time.
--#}
 {% macro profile(feed, every=none, by=none) %}
-    {% if every not in [none, 'day', 'week', 'month'] %}
-        {{ exceptions.raise_compiler_error("The profile of '" ~ feed ~ "' has every='" ~ every ~ "'. Use day, week or month.") }}
-    {% endif %}
     {{ config(
         materialized='incremental',
         incremental_strategy='append',

@@ -21,20 +21,18 @@ def export_contracts(feeds: tuple[str, ...], out: Path | None) -> None:
     """Print a feed's contract as ODCS. With --out, write those of the feeds named, or of all."""
     from weir.contracts.loading import find_contract, load_contracts
     from weir.contracts.odcs.exporting import export
-    from weir.contracts.odcs.terms import from_graph
     from weir.dbt.scratch import scratch
     from weir.state.files import write_atomically
 
     with scratch() as place:
-        graph = place.parse().flat_graph
-    contracts = load_contracts(graph)
+        contracts = load_contracts(place.parse().flat_graph)
     chosen = [find_contract(contracts, feed) for feed in feeds] or contracts
     if not chosen:
         raise WeirError("This project has no feed yet. Add one: weir add FEED PATH")
     if out is None and len(chosen) > 1:
         raise WeirError(f"Name one feed ({', '.join(each.feed for each in chosen)}), or give a folder: --out DIR")
     for contract in chosen:
-        text = export(from_graph(contract, graph))
+        text = export(contract)
         if out is None:
             click.echo(text, nl=False)
         else:
@@ -67,7 +65,7 @@ def diff_contracts(old: Path, new: Path) -> None:
 
     (before, lost_before), (after, lost_after) = documents.read(old), documents.read(new)
     lines, breaking = [], 0
-    for change in diff(before, after, (str(old), str(new))):
+    for change in diff(before, after):
         broken = " and ".join(["a sender"] * change.breaks_sender + ["a reader"] * change.breaks_reader)
         lines.append(f"{change.place}: {change.what} ({f'BREAKS {broken}' if broken else 'safe'})")
         breaking += bool(broken)

@@ -1,35 +1,26 @@
 """Read the contracts from dbt's `graph` (or manifest.json), and stop at a mistake with its file and fix."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
-from weir.contracts.schema import Column, ColumnSettings, Contract, Control, Feed, OlderVersion, Schedule
+from weir.contracts.features import check_features
+from weir.contracts.rules import check_test, rule_of
+from weir.contracts.schema import Column, ColumnSettings, Contract, Feed, Graph, Node, Periods, kind_of, meta_of
+from weir.contracts.validation import choices, mistakes_of, validate
 from weir.errors import WeirError
 from weir.text.names import fold
 
-Node = Mapping[str, Any]
-Graph = Mapping[str, Mapping[str, Node]]
-Model = TypeVar("Model", bound=BaseModel)
+__all__ = ["Graph", "checked_contract", "find_contract", "load_contracts", "tests_of"]
 
 ROLES = {"screened": "screen", "deliveries": "judge", "staging": "stage"}
 """Each of a feed's three models, and the macro that is its one line."""
 
-NESTED: dict[str, type[BaseModel]] = {"schedule": Schedule, "control": Control, "older_versions": OlderVersion}
-
 TEXT_FORMATS = ("csv", "json", "jsonl", "xml")
 
-TYPES = re.compile(
-    r"varchar|text|string|(tiny|small|big)?int|integer|double|boolean|date|timestamp|time"
-    r"|(decimal|numeric)\( *\d+ *, *\d+ *\)",
-    re.IGNORECASE,
-)
 
-
-def load_contracts(graph: Mapping[str, Mapping[str, Node]]) -> list[Contract]:
+def load_contracts(graph: Graph) -> list[Contract]:
+    """Also checks all else that the project asks of weir: each test's arguments, and the features that it fits."""
     models: dict[str, dict[str, Node]] = {}
     for node in graph["nodes"].values():
         meta = node["config"].get("meta") or {}
@@ -37,108 +28,91 @@ def load_contracts(graph: Mapping[str, Mapping[str, Node]]) -> list[Contract]:
             models.setdefault(meta["weir_feed"], {})[meta["weir_role"]] = node
     sources = {node["name"]: node for node in graph["sources"].values() if node["source_name"] == "raw"}
     feeds = set(models) | {name for name, source in sources.items() if "files" in source["config"]["meta"]}
-    return [_load(sources[feed], models.get(feed, {}), graph) for feed in sorted(feeds)]
+    contracts = [_load(sources[feed], models.get(feed, {}), graph) for feed in sorted(feeds)]
+
+    gates = {models[each.feed]["staging"]["unique_id"]: (each, models[each.feed]["screened"]) for each in contracts}
+    examples = {meta_of(node).get("weir_examples") for node in graph["nodes"].values()}
+    for node in graph["nodes"].values():
+        if node.get("test_metadata"):
+            check_test(node, graph, *gates.get(node["attached_node"], (None, {})))
+        elif node["name"] in examples and node["resource_type"] in ("model", "seed"):
+            check_features(node)
+    return contracts
 
 
 def find_contract(contracts: list[Contract], feed: str) -> Contract:
     by_feed = {contract.feed: contract for contract in contracts}
     if feed not in by_feed:
-        advice = _choices(feed, by_feed) if by_feed else "Add one: weir add FEED PATH"
+        advice = choices(feed, by_feed) if by_feed else "Add one: weir add FEED PATH"
         raise WeirError(f"This project has no feed '{feed}'. {advice}")
     return by_feed[feed]
 
 
 def tests_of(contract: Contract, graph: Graph) -> list[Node]:
     """The generic tests on the feed's staging model."""
-    nodes = graph["nodes"]
-    staging = next(name for name, node in nodes.items() if node["relation_name"] == contract.relations["staging"])
-    return [node for _, node in sorted(nodes.items()) if node.get("attached_node") == staging]
+    staging = next(node for node in graph["nodes"].values() if node["relation_name"] == contract.relations["staging"])
+    return _tests_on(staging, graph)
 
 
-def _load(source: Node, models: dict[str, Node], graph: Mapping[str, Mapping[str, Node]]) -> Contract:
+def checked_contract(feed: str, file: str, settings: Node, columns: list[Node], **others: Any) -> Contract:
+    """`columns` are laid out as dbt has them, and `others` are the contract's other fields."""
+    with mistakes_of(f"Contract '{feed}' in {file}"):
+        checked, described = validate(Feed, settings, "the feed's settings"), [_column(each) for each in columns]
+        contract = Contract(feed=feed, file=file, settings=checked, columns=described, **others)
+        if mistake := next(_mistakes(contract), None):
+            raise WeirError(mistake)
+    return contract
+
+
+def _tests_on(model: Node, graph: Graph) -> list[Node]:
+    tests = (node for node in graph["nodes"].values() if node.get("attached_node") == model["unique_id"])
+    return sorted(tests, key=lambda test: test["unique_id"])
+
+
+def _load(source: Node, models: dict[str, Node], graph: Graph) -> Contract:
     feed, file = source["name"], source["original_file_path"]
-    try:
+    with mistakes_of(f"Contract '{feed}' in {file}"):
         for role, macro in ROLES.items():
             if role not in models:
                 raise WeirError(f"it has no {role} model. Add one that holds {{{{ weir.{macro}('{feed}') }}}}.")
-        if "monitor" not in models or "profile" not in models:
-            _refuse_statistical_tests(feed, models["staging"], graph)
-        contract = Contract(
-            feed=feed,
-            file=file,
-            settings=_validate(Feed, source["config"]["meta"], "the source's meta"),
-            columns=[_column(column) for column in models["staging"]["columns"].values()],
-            relations={"raw": source["relation_name"]} | {role: models[role]["relation_name"] for role in ROLES},
-        )
-        if mistake := next(_mistakes(contract), None) or next(_unnamed_references(models, graph), None):
-            raise WeirError(mistake)
-    except WeirError as error:
-        raise WeirError(f"Contract '{feed}' in {file}: {error}") from None
-    return contract
-
-
-def checked_contract(feed: str, file: str, meta: Node, columns: list[Node]) -> Contract:
-    """The same checks for a contract that is in no project, and so has no relations."""
-    try:
-        settings, described = _validate(Feed, meta, "its settings"), [_column(column) for column in columns]
-        contract = Contract(feed=feed, file=file, settings=settings, columns=described, relations={})
-        if mistake := next(_mistakes(contract), None):
-            raise WeirError(mistake)
-    except WeirError as error:
-        raise WeirError(f"Contract '{feed}' in {file}: {error}") from None
-    return contract
-
-
-def _refuse_statistical_tests(feed: str, staging: Node, graph: Mapping[str, Mapping[str, Node]]) -> None:
-    """dbt would only warn, and switch off, a test whose model is missing."""
-    for test in graph["nodes"].values():
-        if test.get("attached_node") == staging["unique_id"] and "weir_monitor" in test["config"]["meta"]:
-            raise WeirError(
-                f"weir.{test['test_metadata']['name']} needs two more models. Add profile_{feed}.sql, which holds "
-                f"{{{{ weir.profile('{feed}') }}}}, and monitor_{feed}.sql, "
-                f"which holds {{{{ weir.monitor('{feed}') }}}}."
-            )
+        tests = _tests_on(models["staging"], graph)
+        for test in tests:
+            # dbt would only warn, and switch off, a test whose model is missing.
+            if "weir_monitor" in test["config"]["meta"] and not {"monitor", "profile"} <= models.keys():
+                raise WeirError(
+                    f"weir.{test['test_metadata']['name']} needs two more models. Add profile_{feed}.sql, which holds "
+                    f"{{{{ weir.profile('{feed}') }}}}, and monitor_{feed}.sql, "
+                    f"which holds {{{{ weir.monitor('{feed}') }}}}."
+                )
+        if profile := models.get("profile"):
+            validate(Periods, profile["config"]["meta"]["weir_periods"], profile["original_file_path"])
+    return checked_contract(
+        feed,
+        file,
+        source["config"]["meta"],
+        list(models["staging"]["columns"].values()),
+        rules=[rule_of(test) for test in tests],
+        description=source["description"],
+        grain=models["staging"]["description"],
+        relations={"raw": source["relation_name"]} | {role: models[role]["relation_name"] for role in ROLES},
+    )
 
 
 def _column(column: Node) -> Column:
-    name, data_type = column["name"], column["data_type"] or ""
+    name, data_type = column["name"], column.get("data_type") or ""
     if not re.fullmatch(r"[^\W\d_]\w*", name):
         raise WeirError(f"column '{name}' needs a plain name. Use snake_case, and put this one in aliases.")
-    if not TYPES.fullmatch(data_type):
+    if not kind_of(data_type):
         raise WeirError(
             f"column '{name}' has data_type '{data_type}'. "
             "Use varchar, integer, bigint, decimal(p, s), double, boolean, date, timestamp or time."
         )
-    meta = {**column["meta"], **column["config"]["meta"]}
-    return Column(name=name, data_type=data_type, settings=_validate(ColumnSettings, meta, f"column '{name}'"))
-
-
-def _validate(model: type[Model], settings: Node, place: str) -> Model:
-    try:
-        return model.model_validate(settings)
-    except ValidationError as errors:
-        # A misspelt key is also a missing one; the misspelling is what to report.
-        error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
-    if error["type"] == "extra_forbidden":
-        holder = NESTED.get(key.partition(".")[0], model) if "." in key else model
-        raise WeirError(f"unknown key '{key}' in {place}. {_choices(str(error['loc'][-1]), holder.model_fields)}")
-    if error["type"] == "missing":
-        raise WeirError(f"{place} lacks '{key}'. Add it.")
-    problem = error["msg"].removeprefix("Value error, ")
-    raise WeirError(f"'{key}' in {place} is {error['input']!r}: {problem}.")
-
-
-def _choices(name: str, known: Iterable[str]) -> str:
-    guess = "".join(f"Did you mean '{close}'? " for close in get_close_matches(name, list(known), n=1))
-    return f"{guess}Use one of: {', '.join(known)}."
+    settings = validate(ColumnSettings, meta_of(column), f"column '{name}'")
+    return Column(name=name, data_type=data_type, settings=settings, description=column.get("description") or "")
 
 
 def _mistakes(contract: Contract) -> Iterator[str]:
-    settings, types = (
-        contract.settings,
-        {column.name: column.data_type.lower() for column in contract.columns},
-    )
+    settings, types = contract.settings, {column.name: column.kind for column in contract.columns}
     if not types:
         yield "its staging model lists no columns. List each with its data_type."
     mentions = [("key", name) for name in settings.key]
@@ -147,7 +121,7 @@ def _mistakes(contract: Contract) -> Iterator[str]:
     mentions += [("total_of", settings.control.total_of or "")] if settings.control else []
     for setting, name in mentions:
         if name and name not in types:
-            yield f"{setting} names the column '{name}', which does not exist. {_choices(name, types)}"
+            yield f"{setting} names the column '{name}', which does not exist. {choices(name, types)}"
     if settings.event_time and types[settings.event_time] not in ("date", "timestamp"):
         yield f"event_time '{settings.event_time}' must be a date or a timestamp. Change its data_type."
     if settings.latest_by and not settings.key:
@@ -169,19 +143,3 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         for name in (column.name, *column.settings.aliases):
             if (owner := owners.setdefault(fold(name), column.name)) != column.name:
                 yield f"'{name}' names both {owner} and {column.name}, case and spacing aside. Rename one."
-
-
-def _unnamed_references(models: dict[str, Node], graph: Mapping[str, Mapping[str, Node]]) -> Iterator[str]:
-    staging, screened = models["staging"], models["screened"]
-    for test in graph["nodes"].values():
-        if test.get("attached_node") == staging["unique_id"] and test["test_metadata"]["name"] == "relationships":
-            unnamed = set(test["depends_on"]["nodes"]) - {
-                staging["unique_id"],
-                *screened["depends_on"]["nodes"],
-            }
-            if unnamed:
-                yield (
-                    f"the relationships test on '{test['column_name']}' reads a model that screening does not "
-                    f"wait for. Add this line to {screened['original_file_path']}:\n"
-                    f"-- depends_on: {{{{ {test['test_metadata']['kwargs']['to']} }}}}"
-                )

@@ -1,14 +1,41 @@
-"""Every setting that a contract may hold. docs/contract.md describes them."""
+"""All that a contract may say, whichever file says it. docs/contract.md describes it."""
 
 import codecs
+import json
 import re
 import zoneinfo
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
 from weir.contracts.patterns import compile_pattern
+
+Record = dict[str, Any]
+Node = Mapping[str, Any]
+Graph = Mapping[str, Mapping[str, Node]]
+
+KINDS = {
+    "string": "varchar|text|string",
+    "integer": "(tiny|small|big)?int|integer",
+    "number": r"double|(decimal|numeric) *\( *\d+ *, *\d+ *\)",
+} | {name: name for name in ("boolean", "date", "timestamp", "time")}
+"""The data types that weir reads, under the names that ODCS has for them."""
+
+
+def kind_of(data_type: str) -> str | None:
+    return next((kind for kind, names in KINDS.items() if re.fullmatch(names, data_type, re.IGNORECASE)), None)
+
+
+def meta_of(node: Node) -> Record:
+    return {**node.get("meta", {}), **node.get("config", {}).get("meta", {})}
+
+
+def plain(value: Any) -> Any:
+    """A copy in which YAML's dates are text."""
+    return json.loads(json.dumps(value, default=str))
 
 
 def _known_encoding(name: str) -> str:
@@ -43,6 +70,9 @@ def _sound_pattern(pattern: str) -> str:
 
 _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Names = Annotated[list[str], _one_or_many]
+Period = Literal["day", "week", "month"]
+Description = Annotated[str, Field(exclude=True)]
+"""It is neither stored nor hashed, so an edit to it rebuilds nothing."""
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Format = Literal["csv", "json", "jsonl", "parquet", "orc", "avro", "xml", "protobuf", "excel"]
 
@@ -50,13 +80,24 @@ Format = Literal["csv", "json", "jsonl", "parquet", "orc", "avro", "xml", "proto
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    def written(self) -> Record:
+        """What a file must say to give these values."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
 
 class Schedule(Strict):
-    every: Literal["day", "week", "month"]
+    every: Period
     exceptions: list[Weekday | date] = []
     grace_days: int = Field(1, ge=0)
     until: date | None = None
     severity: Literal["warn", "error"] = "warn"
+
+
+class Periods(Strict):
+    """The arguments of `weir.profile`."""
+
+    every: Period | None
+    by: str | None
 
 
 class Control(Strict):
@@ -130,6 +171,31 @@ class Column(Strict):
     name: str
     data_type: str
     settings: ColumnSettings
+    description: Description = ""
+
+    @property
+    def kind(self) -> str | None:
+        return kind_of(self.data_type)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A generic test, with its arguments as they were written."""
+
+    test: str
+    column: str | None = None
+    arguments: Record = field(default_factory=dict)
+    severity: str = "error"
+    where: str | None = None
+    name: str | None = None
+
+    def place(self, table: str) -> str:
+        return f"{table}.{self.column}" if self.column else table
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"{name}: {value}" for name, value in self.arguments.items())
+        parts = [self.test, arguments and f"({arguments})", self.where and f"where {self.where}"]
+        return " ".join(filter(None, [*parts, "as a warning" if self.severity == "warn" else None]))
 
 
 class Contract(Strict):
@@ -137,8 +203,16 @@ class Contract(Strict):
     file: str
     settings: Feed
     columns: list[Column]
-    relations: dict[str, str]
-    """The SQL names of the feed's `raw`, `screened`, `deliveries` and `staging` tables."""
+    rules: list[Rule] = []
+    description: Description = ""
+    grain: Description = ""
+    """The staging model's description."""
+    relations: dict[str, str] = {}
+    """The SQL names of the feed's `raw`, `screened`, `deliveries` and `staging` tables, if it is in a project."""
+
+    @property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
 
     @property
     def has_personal_columns(self) -> bool:

@@ -1,5 +1,7 @@
 """Each feature step against scikit-learn or SciPy, through one real dbt run."""
 
+import json
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from harness import Project
+from weir.contracts import load_contracts
+from weir.errors import WeirError
 
 pytestmark = [pytest.mark.xdist_group("test_ml_features"), pytest.mark.filterwarnings("ignore")]
 
@@ -109,7 +113,7 @@ def project(tmp_path_factory):
         project.write(f"models/wrong_{number}.sql", "select 1 as x, 'train' as split")
         project.write(f"models/fit_wrong_{number}.sql", f"{{{{ weir.fit('wrong_{number}') }}}}")
     project.write("models/examples.yml", {"models": models})
-    project.output = project.dbt("run", expect=1).output
+    project.output = project.dbt("run", "--select", "examples+").output
     return project
 
 
@@ -259,8 +263,13 @@ def test_nothing_is_fitted_without_training_rows(project):
 
 @pytest.mark.parametrize("message", MISTAKES)
 def test_a_mistake_in_a_declaration_is_named(project, message):
-    [line, *_] = [line for line in project.output.splitlines() if message in line]
-    assert f"wrong_{list(MISTAKES).index(message)}" in line
+    """Only a model that is fitted is checked, so the other wrong ones do not count."""
+    name = f"wrong_{list(MISTAKES).index(message)}"
+    nodes = json.loads((project.root / "target/manifest.json").read_text())["nodes"]
+    nodes = {key: node for key, node in nodes.items() if "fit_wrong" not in key or key.endswith(name)}
+    with pytest.raises(WeirError, match=f"{name} in models/examples.yml") as error:
+        load_contracts({"nodes": nodes, "sources": {}})
+    assert message in str(error.value)
 
 
 def test_a_feature_made_from_a_personal_column_is_withheld_with_its_fitted_values(tmp_path):
@@ -276,3 +285,6 @@ def test_a_feature_made_from_a_personal_column_is_withheld_with_its_fitted_value
     project.build()
     assert "ann@" in str(project.rows("from fitted"))
     assert "ann@" not in str(project.published("from fitted") + project.published("from encoded"))
+
+    project.edit("models/examples.yml", "z_score", "zscore")
+    assert "Feature 'n' of examples in models/examples.yml: unknown step 'zscore'" in project.build(expect=1).output

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from harness import Project, rule
-from weir.contracts import load_contracts
+from weir.contracts import Contract, load_contracts
 from weir.contracts.patterns import Match, match
 from weir.errors import WeirError
 
@@ -121,3 +121,10 @@ def test_a_null_marker_may_be_a_bare_number(manifest):
     graph = copy.deepcopy(manifest)
     graph["sources"]["source.trial.raw.a"]["config"]["meta"]["nulls"] = [-999, "NA"]
     assert load_contracts(graph)[0].settings.nulls == [-999, "NA"]
+
+
+def test_a_contract_that_was_stored_without_rules_still_loads():
+    columns = [{"name": "id", "data_type": "integer", "settings": {"personal": True}}]
+    stored = {"feed": "a", "file": "a.yml", "settings": {"files": ["*"]}, "columns": columns, "relations": {}}
+    contract = Contract.model_validate_json(json.dumps(stored))
+    assert (contract.has_personal_columns, contract.rules) == (True, [])

@@ -1,7 +1,6 @@
 """`weir contract export` and `import`."""
 
 import json
-import re
 import shutil
 from importlib import resources
 
@@ -10,9 +9,10 @@ import pytest
 import yaml
 
 from harness import REPOSITORY, Project, rule
+from weir.contracts import Rule
+from weir.contracts.loading import checked_contract
 from weir.contracts.odcs import documents, vetting, vocabulary
 from weir.contracts.odcs.diff import diff
-from weir.contracts.odcs.terms import STATISTICAL, Field, Rule, Terms
 
 VERDICTS = [
     "select * exclude (delivery_id, landed_at) from audit.deliveries",
@@ -58,7 +58,7 @@ def assert_follows_the_standard(file):
 
 
 def changes(old, new):
-    return list(diff(documents.read(old)[0], documents.read(new)[0], ("old", "new")))
+    return list(diff(documents.read(old)[0], documents.read(new)[0]))
 
 
 def test_export_then_import_gives_the_same_verdicts_on_the_sample(tmp_path):
@@ -145,12 +145,16 @@ def test_a_foreign_contract_stays_text_and_what_is_lost_is_listed(tmp_path):
         ("accepted_values", {"values": ["1) or (true"], "quote": False}, False),
         ("relationships", {"to": "ref('a') ~ ref('b')", "field": "a"}, False),
         ("relationships", {"to": "ref('a')", "field": "error('a')"}, False),
+        ("weir.value_anomaly", {"entity": "a", "measure": "mean", "z": 3}, True),
+        ("weir.missing_segment", {"retired": ["{{ 1 }}"]}, False),
+        ("weir.no_feature_determines_label", {"label": "error('a')"}, False),
         ("someone.elses", {}, False),
     ],
 )
 def test_only_plain_rules_are_imported_without_trust(test, arguments, is_data):
-    terms = Terms("t", {}, columns=[Field("a", "varchar"), Field("n", "integer"), Field("select", "varchar")])
-    assert vetting.is_data(Rule(test, "n", arguments), terms) is is_data
+    types = {"a": "varchar", "n": "integer", "select": "varchar"}
+    contract = checked_contract("t", "t.yml", {"files": "*"}, [{"name": n, "data_type": t} for n, t in types.items()])
+    assert vetting.is_data(Rule(test, "n", arguments), contract) is is_data
 
 
 @pytest.mark.parametrize(
@@ -178,7 +182,18 @@ def test_a_bad_file_is_named_and_nothing_is_written(tmp_path, text, words):
     assert not (tmp_path / "models").exists()
 
 
-def test_the_usual_severities_are_those_that_the_macros_set():
-    macros = "".join(file.read_text() for file in REPOSITORY.glob("macros/monitoring/tests/*.sql"))
-    declared = re.findall(r"weir\.statistical_test\(\s*'(\w+)', '\w+', '(\w+)'", macros)
-    assert {f"weir.{test}": severity for test, severity in declared} == STATISTICAL
+def test_a_severity_that_is_left_unset_is_the_one_that_a_build_uses(tmp_path):
+    project = Project.empty(tmp_path)
+    project.add_monitored_feed("a", {"n": ("integer", "weir.scale_shift", "weir.drift")})
+    exported = project.write("a.yaml", project.weir("contract", "export").output)
+    severities = {rule.test: rule.severity for rule in documents.read(exported)[0][0].rules}
+    assert severities == {"weir.scale_shift": "error", "weir.drift": "warn"}
+    assert changes(project.root / "models/a.yml", exported) == []
+
+
+def test_a_rule_with_a_mistake_is_listed_and_left_out_even_with_trust(tmp_path):
+    project = Project.empty(tmp_path)
+    theirs = FOREIGN.replace("{ratio: 1}", "{ratoi: 1}").replace("weir.holds", "weir.in_range")
+    output = project.weir("contract", "import", project.write("theirs.yaml", theirs), "--trust").output
+    assert "Did you mean 'ratio'?" in output.split("Not carried over")[1]
+    assert "ratoi" not in (tmp_path / "models/staging/web_orders/web_orders.yml").read_text()

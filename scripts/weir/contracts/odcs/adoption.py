@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from weir.contracts.odcs import dbt_yaml, documents, vetting
-from weir.contracts.odcs.terms import Rule, Terms
+from weir.contracts.odcs.vocabulary import REFERENCE
+from weir.contracts.schema import Contract, Rule
 from weir.errors import WeirError
 from weir.scaffold.layout import used_names
 from weir.scaffold.new_feed import check_name, feed_paths
@@ -24,36 +25,37 @@ def adopt(project: Path, sources: list[Path], is_trusted: bool) -> Adoption:
     for source in sources:
         found, lost = documents.read(source)
         adoption.lost += lost
-        for terms in found:
-            check_name(project, terms.feed)
-            dbt_yaml.checked(terms, str(source))
-            if terms.feed in feeds:
-                raise WeirError(f"{source} describes {terms.feed} a second time. Import one version of it.")
-            feeds[terms.feed] = terms
+        for contract in found:
+            check_name(project, contract.feed)
+            if contract.feed in feeds:
+                raise WeirError(f"{source} describes {contract.feed} a second time. Import one version of it.")
+            feeds[contract.feed] = contract
 
     models = set(used_names(project)) | {f"stg_{feed}" for feed in feeds}
     files: dict[Path, str] = {}
-    for feed, terms in feeds.items():
-        terms.rules = _carried(terms, models, is_trusted, adoption)
-        if descriptor := terms.settings.get("descriptor"):
+    for feed, contract in feeds.items():
+        rules = _carried(contract, models, is_trusted, adoption)
+        if descriptor := contract.settings.descriptor:
             adoption.lost.append(f"{feed}: the descriptor file. Put it at {descriptor}.")
         paths = feed_paths(project, feed)
-        adoption.contracts.append(contract := paths.pop("contract.yml"))
-        every = (terms.settings.get("schedule") or {}).get("every", "day")
+        adoption.contracts.append(file := paths.pop("contract.yml"))
+        files[file] = dbt_yaml.write(contract.model_copy(update={"rules": rules}))
+        every = contract.settings.schedule.every if contract.settings.schedule else "day"
         files |= {path: render(f"feed/{template}", feed=feed, every=every) for template, path in paths.items()}
-        waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in dbt_yaml.referenced_models(terms))
+        targets = (REFERENCE.fullmatch(str(rule.arguments.get("to"))) for rule in rules if rule.test == "relationships")
+        parents = sorted({found[1] for found in targets if found} - {f"stg_{feed}"})
+        waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in parents)
         files[paths["screened.sql"]] = waits + files[paths["screened.sql"]]
-        files[contract] = dbt_yaml.write(terms)
     write_new(files)
     return adoption
 
 
-def _carried(terms: Terms, models: set[str], is_trusted: bool, adoption: Adoption) -> list[Rule]:
+def _carried(contract: Contract, models: set[str], is_trusted: bool, adoption: Adoption) -> list[Rule]:
     rules: list[Rule] = []
-    for rule in (vetting.as_data(rule, terms) for rule in terms.rules):
-        words = f"{'.'.join(filter(None, [terms.feed, rule.column]))}: {rule}"
-        is_data = vetting.is_data(rule, terms)
-        if obstacle := vetting.obstacle(rule, terms, models):
+    for rule in (vetting.as_data(rule, contract) for rule in contract.rules):
+        words = f"{rule.place(contract.feed)}: {rule}"
+        is_data = vetting.is_data(rule, contract)
+        if obstacle := vetting.obstacle(rule, contract, models):
             adoption.lost.append(f"{words}, as {obstacle}.")
         elif not (is_data or is_trusted):
             adoption.lost.append(f"{words}, as it could run as code. If it is sound, add it by hand (see --trust).")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from weir.contracts.odcs import dbt_yaml, strictness
-from weir.contracts.odcs.terms import Field, Record, Terms
+from weir.contracts.odcs import strictness
+from weir.contracts.schema import Column, Contract, Record, Spelling
 from weir.text.names import fold
 
-SPELLING = ("nulls", "decimal", "date_order", "date_format", "time_zone")
+SPELLING = tuple(Spelling.model_fields)
 READING = ("format", "encoding", "separator", "sheet", "records", "descriptor", "message")
 MEANING = ("key", "latest_by", "extract", "when_overwritten", "event_time")
 INTEGER_DIGITS = {"tinyint": 3, "smallint": 5, "integer": 10, "bigint": 19}
@@ -26,48 +26,44 @@ class Change:
     """A query that worked may now fail, or mean something else."""
 
 
-def diff(old: list[Terms], new: list[Terms], files: tuple[str, str]) -> Iterator[Change]:
-    before, after = ({terms.feed: terms for terms in feeds} for feeds in (old, new))
+def diff(old: list[Contract], new: list[Contract]) -> Iterator[Change]:
+    before, after = ({contract.feed: contract for contract in feeds} for feeds in (old, new))
     for feed in before | after:
         if feed not in after:
             yield Change(feed, "feed removed", True, True)
         elif feed not in before:
             yield Change(feed, "feed added")
         else:
-            yield from _feed(before[feed], after[feed], files)
+            yield from _feed(before[feed], after[feed])
 
 
-def _feed(old: Terms, new: Terms, files: tuple[str, str]) -> Iterator[Change]:
-    was, now = dbt_yaml.checked(old, files[0]), dbt_yaml.checked(new, files[1])
+def _feed(old: Contract, new: Contract) -> Iterator[Change]:
+    was, now = (contract.settings.model_dump(mode="json") for contract in (old, new))
+    accepted = set(map(fold, new.headers))
     for name in was:
-        if name not in ("columns", *SPELLING) and was[name] != now[name]:
-            breaks = _stricter_setting(name, was, now)
+        if name not in SPELLING and was[name] != now[name]:
+            breaks = _is_stricter(name, was[name], now[name], accepted)
             yield Change(old.feed, _changed(name, was[name], now[name]), breaks, name in MEANING)
-    before, after = ({column.name: column for column in terms.columns} for terms in (old, new))
-    for name in before | after:
-        place = f"{old.feed}.{name}"
-        if name not in after:
-            is_published = not was["columns"][name]["personal"]
-            yield Change(place, "column removed", not _headers(was, name) <= _all_headers(now), is_published)
-        elif name not in before:
-            is_sent = any(_headers(was, other) <= _headers(now, name) for other in before if not _may_lack(was, other))
-            yield Change(place, "column added", not (is_sent or _may_lack(now, name)))
-        else:
-            yield from _type(place, before[name], after[name])
-            yield from _column(place, name, was, now)
-    for rule, what, breaks_sender, breaks_reader in strictness.changes(old, new, was["key"], now["key"]):
-        yield Change(
-            ".".join(filter(None, [old.feed, rule.column])), f"rule {what}: {rule}", breaks_sender, breaks_reader
-        )
+    for name in old.by_name | new.by_name:
+        place, before, after = f"{old.feed}.{name}", old.by_name.get(name), new.by_name.get(name)
+        if before and after:
+            yield from _type(place, before, after)
+            yield from _column(place, before, after, was, now)
+        elif before:
+            yield Change(place, "column removed", not _headers(before) <= accepted, not before.settings.personal)
+        elif after:
+            is_sent = any(_headers(other) <= _headers(after) for other in old.columns if not _may_lack(other))
+            yield Change(place, "column added", not (is_sent or _may_lack(after)))
+    for rule, what, breaks_sender, breaks_reader in strictness.changes(old, new):
+        yield Change(rule.place(old.feed), f"rule {what}: {rule}", breaks_sender, breaks_reader)
 
 
-def _stricter_setting(name: str, was: Record, now: Record) -> bool:
-    old, new = was[name], now[name]
+def _is_stricter(name: str, old: Any, new: Any, headers: set[str]) -> bool:
     match name:
         case "files":
             return not set(old) <= set(new) and "*" not in new
         case "ignored_columns":
-            return not set(map(fold, old)) <= _all_headers(now)
+            return not set(map(fold, old)) <= headers
         case "control":
             return bool(new or old["trailer"])
         case "schedule":
@@ -80,23 +76,23 @@ def _stricter_setting(name: str, was: Record, now: Record) -> bool:
     return name in (*READING, "key", "extract")
 
 
-def _column(place: str, name: str, was: Record, now: Record) -> Iterator[Change]:
-    old, new = was["columns"][name], now["columns"][name]
-    for setting in old:
-        before, after = old[setting], new[setting]
+def _column(place: str, old: Column, new: Column, was: Record, now: Record) -> Iterator[Change]:
+    """`was` and `now` are the feed's settings."""
+    for setting, before in old.settings:
+        after = getattr(new.settings, setting)
         if setting in SPELLING:
             before, after = (was[setting] if before is None else before), (now[setting] if after is None else after)
         if before != after:
             breaks_sender = {
-                "aliases": not _headers(was, name) <= _headers(now, name),
+                "aliases": not _headers(old) <= _headers(new),
                 "optional": before and not after,
-                "added_in": not _may_lack(now, name),
+                "added_in": not _may_lack(new),
             }.get(setting, setting in SPELLING)
             breaks_reader = {"personal": after, "unit_column": before}.get(setting, setting == "time_zone")
             yield Change(place, _changed(setting, before, after), bool(breaks_sender), bool(breaks_reader))
 
 
-def _type(place: str, old: Field, new: Field) -> Iterator[Change]:
+def _type(place: str, old: Column, new: Column) -> Iterator[Change]:
     before, after = _canonical(old.data_type), _canonical(new.data_type)
     if before == after:
         return
@@ -121,18 +117,12 @@ def _digits(data_type: str) -> tuple[int, int] | None:
     return (INTEGER_DIGITS[data_type], 0) if data_type in INTEGER_DIGITS else None
 
 
-def _may_lack(settings: Record, column: str) -> bool:
-    return bool(settings["columns"][column]["optional"] or settings["columns"][column]["added_in"])
+def _may_lack(column: Column) -> bool:
+    return bool(column.settings.optional or column.settings.added_in)
 
 
-def _headers(settings: Record, column: str) -> set[str]:
-    return set(map(fold, [column, *settings["columns"][column]["aliases"]]))
-
-
-def _all_headers(settings: Record) -> set[str]:
-    return set(map(fold, settings["ignored_columns"])).union(
-        *(_headers(settings, name) for name in settings["columns"])
-    )
+def _headers(column: Column) -> set[str]:
+    return set(map(fold, [column.name, *column.settings.aliases]))
 
 
 def _changed(setting: str, before: Any, after: Any) -> str:

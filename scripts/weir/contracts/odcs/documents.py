@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from weir.contracts.odcs import dbt_yaml
 from weir.contracts.odcs.importing import Reading
-from weir.contracts.odcs.terms import Record, Terms, plain
+from weir.contracts.schema import Contract, Record, plain
 from weir.errors import WeirError
 
 
@@ -21,12 +21,12 @@ def standard() -> Any:
     return OpenDataContractStandard
 
 
-def read(file: Path) -> tuple[list[Terms], list[str]]:
+def read(file: Path) -> tuple[list[Contract], list[str]]:
     """The file's feeds, and what it says that weir has no words for."""
     document = _load(file)
     try:
         feeds, lost = (list(dbt_yaml.read(document, str(file))), []) if "sources" in document else _odcs(document, file)
-    except (AttributeError, KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError, ValidationError) as error:
         raise WeirError(f"{file} is not laid out as a contract ({error!r}). See docs/odcs.md.") from None
     if not feeds:
         raise WeirError(f"{file} describes no table. Give a feed's YAML file, or an ODCS contract with a schema.")
@@ -41,7 +41,7 @@ def _load(file: Path) -> Record:
     return document if isinstance(document, dict) else {}
 
 
-def _odcs(document: Record, file: Path) -> tuple[list[Terms], list[str]]:
+def _odcs(document: Record, file: Path) -> tuple[list[Contract], list[str]]:
     if not str(document.get("apiVersion")).startswith("v3."):
         raise WeirError(f"{file} is neither ODCS version 3 (apiVersion: v3.x.x) nor a feed's YAML file (sources:).")
     try:
@@ -50,5 +50,5 @@ def _odcs(document: Record, file: Path) -> tuple[list[Terms], list[str]]:
         error = errors.errors()[0]
         place = ".".join(map(str, error["loc"]))
         raise WeirError(f"{file} does not follow the standard at {place}: {error['msg']}. Correct it.") from None
-    reading = Reading(document)
+    reading = Reading(document, str(file))
     return reading.feeds, reading.lost

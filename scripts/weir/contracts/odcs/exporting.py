@@ -1,41 +1,42 @@
-"""A feed's terms as an ODCS document: in the standard's own fields where it has them."""
+"""A contract as an ODCS document: in the standard's own fields where it has them."""
 
 import re
 from decimal import Decimal
 from typing import Any
 
+from weir.contracts.arguments import is_jinja
 from weir.contracts.odcs.documents import standard
-from weir.contracts.odcs.terms import JINJA, REFERENCE, Field, Record, Rule, Terms
-from weir.contracts.odcs.vocabulary import OPTIONS, PERSONAL, PROPERTY, logical_type, searched
+from weir.contracts.odcs.vocabulary import OPTIONS, PERSONAL, PROPERTY, REFERENCE, searched
+from weir.contracts.schema import Column, Contract, Record, Rule
 
 API_VERSION = "v3.1.0"
 
 
-def export(terms: Terms) -> str:
-    settings = dict(terms.settings)
+def export(contract: Contract) -> str:
+    settings = contract.settings.written()
     key, members = settings.pop("key", []), [{"username": name} for name in settings.pop("contacts", [])]
     team = {"name": settings.pop("owner", None), "members": members or None}
-    version = f"{settings.pop('version', 1)}.0.0"
-    properties = {column.name: _property(column, key) for column in terms.columns}
+    settings.pop("version", None)
+    properties = {column.name: _property(column, key) for column in contract.columns}
     table = {
-        "name": terms.feed,
+        "name": contract.feed,
         "logicalType": "object",
         "physicalType": "file",
-        "description": terms.description or None,
-        "dataGranularityDescription": terms.grain or None,
+        "description": contract.description or None,
+        "dataGranularityDescription": contract.grain or None,
         "customProperties": _custom(settings),
         "properties": list(properties.values()),
     }
-    for rule in terms.rules:
+    for rule in contract.rules:
         element = properties.get(rule.column or "", table)
         if element is table or not _put_in_fields(rule, element):
             element.setdefault("quality", []).append(_quality(rule))
     document = {
         "apiVersion": API_VERSION,
         "kind": "DataContract",
-        "id": terms.feed,
-        "name": terms.feed,
-        "version": version,
+        "id": contract.feed,
+        "name": contract.feed,
+        "version": f"{contract.settings.version}.0.0",
         "status": "active",
         "schema": [table],
         "team": team if any(team.values()) else None,
@@ -43,11 +44,11 @@ def export(terms: Terms) -> str:
     return str(standard().model_validate(document).to_yaml())
 
 
-def _property(column: Field, key: list[str]) -> Record:
-    settings = dict(column.settings)
+def _property(column: Column, key: list[str]) -> Record:
+    settings = column.settings.written()
     described: Record = {
         "name": column.name,
-        "logicalType": logical_type(column.data_type),
+        "logicalType": column.kind,
         "physicalType": column.data_type,
         "description": column.description or None,
         "classification": PERSONAL if settings.pop("personal", False) else None,
@@ -94,7 +95,7 @@ def _options(rule: Rule, kind: str) -> Record:
         "weir.in_range": {"integer": int | float, "number": int | float, "date": str, "timestamp": str, "time": str},
     }
     expected = takes.get(rule.test, {}).get(kind)
-    if not expected or not all(isinstance(v, expected) and not JINJA.search(str(v)) for v in rule.arguments.values()):
+    if not expected or not all(isinstance(v, expected) and not is_jinja(v) for v in rule.arguments.values()):
         return {}
     names = OPTIONS[rule.test]
     return {names[name]: searched(value) if name == "pattern" else value for name, value in rule.arguments.items()}

@@ -1,47 +1,45 @@
-"""An ODCS document as feeds' terms. What is understood is taken out of it, so what remains was not carried."""
+"""An ODCS document as contracts. What is understood is taken out of it, so what remains was not carried."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from weir.contracts.loading import checked_contract
 from weir.contracts.odcs import quality, vocabulary
-from weir.contracts.odcs.terms import Field, Record, Rule, Terms
 from weir.contracts.propose.naming import snake_case
+from weir.contracts.schema import Contract, Node, Record, Rule
 from weir.text.names import fold
 
 UNSIZED_NUMBER = "decimal(38, 9)"
 
 
 class Reading:
-    def __init__(self, document: Record) -> None:
+    def __init__(self, document: Record, file: str) -> None:
         self.lost: list[str] = []
         shared = _ownership(document)
         if major := re.match(r"v?([1-9]\d*)", document.pop("version", None) or ""):
             shared |= {"version": int(major[1])} if major[1] != "1" else {}
-        self.feeds = [self._feed(table, shared) for table in document.pop("schema", None) or []]
+        self.feeds = [self._feed(table, shared, file) for table in document.pop("schema", None) or []]
         for label in ("apiVersion", "kind", "id", "name", "status"):
             document.pop(label, None)
         self._note_rest("the contract", document)
 
-    def _feed(self, table: Record, shared: Record) -> Terms:
-        terms = Terms(plain_name(table.pop("name")), _own_settings(table) | shared)
-        terms.description = table.pop("description", None) or ""
-        terms.grain = table.pop("dataGranularityDescription", None) or ""
-        if "files" not in terms.settings:
-            terms.settings["files"] = "*"
-            self.lost.append(f"{terms.feed}: no file pattern is given, so it takes any file. Set files.")
-        columns = list(self._leaves(terms.feed, table.pop("properties", None) or [], ""))
-        keyed = [
-            (column.pop("primaryKeyPosition", 0) or 0, name) for name, column in columns if column.get("primaryKey")
-        ]
+    def _feed(self, table: Record, shared: Record, file: str) -> Contract:
+        feed, settings = plain_name(table.pop("name")), _own_settings(table) | shared
+        description, grain = (table.pop(key, None) or "" for key in ("description", "dataGranularityDescription"))
+        if "files" not in settings:
+            settings["files"] = "*"
+            self.lost.append(f"{feed}: no file pattern is given, so it takes any file. Set files.")
+        leaves = list(self._leaves(feed, table.pop("properties", None) or [], ""))
+        keyed = {name: leaf.pop("primaryKeyPosition", 0) or 0 for name, leaf in leaves if leaf.pop("primaryKey", None)}
         if keyed:
-            terms.settings["key"] = [plain_name(name) for _, name in sorted(keyed, key=lambda pair: pair[0])]
-        for name, column in columns:
-            self._column(terms, name, column)
-        terms.rules += quality.take_rules(table, None)
+            settings["key"] = [plain_name(name) for name in sorted(keyed, key=keyed.__getitem__)]
+        rules: list[Rule] = []
+        columns = [self._column(feed, name, leaf, rules) for name, leaf in leaves]
+        rules += quality.take_rules(table, None)
         table.pop("logicalType", None), table.pop("physicalType", None)
-        self._note_rest(terms.feed, table)
-        return terms
+        self._note_rest(feed, table)
+        return checked_contract(feed, file, settings, columns, rules=rules, description=description, grain=grain)
 
     def _leaves(self, feed: str, columns: list[Record], prefix: str) -> Iterator[tuple[str, Record]]:
         """An object's fields are columns with dotted names, as the readers give them."""
@@ -56,9 +54,10 @@ class Reading:
             else:
                 yield name, column
 
-    def _column(self, terms: Terms, header: str, column: Record) -> None:
+    def _column(self, feed: str, header: str, column: Record, rules: list[Rule]) -> Node:
+        """Adds the column's rules to `rules`."""
         name, settings = plain_name(header), _own_settings(column)
-        place = f"{terms.feed}.{name}"
+        place = f"{feed}.{name}"
         headers = dict.fromkeys([header, column.pop("physicalName", None) or header])
         if aliases := [other for other in headers if fold(other) != fold(name)]:
             settings["aliases"] = [*settings.get("aliases", []), *aliases]
@@ -73,11 +72,10 @@ class Reading:
             options.setdefault("maxLength", int(size[1]))
         if zone := options.pop("defaultTimezone", None):
             settings["time_zone"] = zone
-        terms.columns.append(Field(name, data_type, column.pop("description", None) or "", settings))
-        terms.rules += [*_field_rules(name, column, options), *_references(name, column)]
-        terms.rules += quality.take_rules(column, name)
-        column.pop("primaryKey", None)
+        rules += [*_field_rules(name, column, options), *_references(name, column), *quality.take_rules(column, name)]
+        description = column.pop("description", None)
         self._note_rest(place, column)
+        return {"name": name, "data_type": data_type, "description": description, "meta": settings}
 
     def _note_rest(self, place: str, rest: Record) -> None:
         names = []

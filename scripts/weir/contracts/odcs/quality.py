@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from weir.contracts.odcs import vocabulary
-from weir.contracts.odcs.terms import Record, Rule
+from weir.contracts.schema import Record, Rule
 
 Test = tuple[str, Record]
 

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from weir.contracts.odcs.terms import Rule, Terms
+from weir.contracts.arguments import TESTS, Limits
+from weir.contracts.odcs.defaults import REJECT_LIMIT
+from weir.contracts.schema import Contract, Rule
 
-BOUNDED = ("weir.in_range", "weir.has_length", "weir.row_count")
+BOUNDED = [test for test, arguments in TESTS.items() if issubclass(arguments, Limits)]
 LOWER, UPPER = ("min", "above"), ("max", "below", "ratio", "days")
 RELIED_ON = ("not_null", "unique", "relationships")
 """What a reader's joins and counts take for granted."""
-DEFAULT_LIMIT = Rule("weir.max_reject_ratio", arguments={"ratio": 0.05})
 
 
-def changes(old: Terms, new: Terms, old_key: list[str], new_key: list[str]) -> Iterator[tuple[Rule, str, bool, bool]]:
+def changes(old: Contract, new: Contract) -> Iterator[tuple[Rule, str, bool, bool]]:
     """Each rule added or removed, and whether that breaks a sender, and a reader."""
-    before, after = _single_rules(old, old_key), _single_rules(new, new_key)
-    had, has = ({None, *(column.name for column in terms.columns)} for terms in (old, new))
+    before, after = _single_rules(old), _single_rules(new)
+    had, has = {None, *old.by_name}, {None, *new.by_name}
     for rule in before:
         if rule not in after and rule.column in has:
             yield rule, "removed", False, rule.test in RELIED_ON and not _follows(rule, after)
@@ -26,11 +27,11 @@ def changes(old: Terms, new: Terms, old_key: list[str], new_key: list[str]) -> I
             yield rule, "added", applies and not _follows(rule, before), False
 
 
-def _single_rules(terms: Terms, key: list[str]) -> list[Rule]:
+def _single_rules(contract: Contract) -> list[Rule]:
     """The rules with one bound each, those that go without saying included."""
-    rules = [*terms.rules, *(Rule("not_null", name) for name in key)]
-    if all(rule.test != DEFAULT_LIMIT.test for rule in rules):
-        rules.append(DEFAULT_LIMIT)
+    rules = [*contract.rules, *(Rule("not_null", name) for name in contract.settings.key)]
+    if all(rule.test != REJECT_LIMIT.test for rule in rules):
+        rules.append(REJECT_LIMIT)
     found: list[Rule] = []
     for rule in rules:
         arguments = {name: value for name, value in rule.arguments.items() if value is not None}

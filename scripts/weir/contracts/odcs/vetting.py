@@ -7,20 +7,11 @@ from typing import Any
 
 import duckdb
 
-from weir.contracts.odcs.terms import JINJA, REFERENCE, STATISTICAL, Rule, Terms
-from weir.contracts.odcs.vocabulary import logical_type
+from weir.contracts.arguments import TESTS, check_arguments, is_jinja
+from weir.contracts.odcs.vocabulary import REFERENCE
 from weir.contracts.propose.naming import keywords
-
-NUMERIC = {
-    "not_null": set(),
-    "unique": set(),
-    "weir.has_length": {"min", "max"},
-    "weir.row_count": {"min", "max"},
-    "weir.max_null_ratio": {"ratio"},
-    "weir.max_reject_ratio": {"ratio"},
-    "weir.near_batch_date": {"days"},
-}
-"""The tests that take nothing but numbers, and their arguments."""
+from weir.contracts.schema import Contract, Rule
+from weir.errors import WeirError
 
 TOKEN = re.compile(r"""'[\w .:/-]*'|"?[^\W\d]\w*"?\s*\(?|\d+(?:\.\d+)?|<=|>=|<>|!=|--|/\*|\S""")
 OPERATORS = {"=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", ",", "(", ")"}
@@ -28,11 +19,11 @@ WORDS = {"and", "or", "not", "is", "null", "in", "between", "true", "false"}
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?|\d\d:[\d:.]+")
 
 
-def as_data(rule: Rule, terms: Terms) -> Rule:
+def as_data(rule: Rule, contract: Contract) -> Rule:
     """The same rule, less a name that dbt would refuse, and spelled so that awkward values stay text."""
     rule = replace(rule, name=rule.name if re.fullmatch(r"[a-zA-Z_]\w*", str(rule.name), re.ASCII) else None)
     match rule.test, rule.arguments:
-        case "accepted_values", {"values": list(values), **rest} if not rest and _kind(rule, terms) == "string":
+        case "accepted_values", {"values": list(values), **rest} if not rest and _kind(rule, contract) == "string":
             # dbt's test pastes its values into SQL as they are. A null passes anyway.
             values = [value for value in values if value is not None]
             if all(map(_is_inert, values)):
@@ -42,41 +33,48 @@ def as_data(rule: Rule, terms: Terms) -> Rule:
     return rule
 
 
-def is_data(rule: Rule, terms: Terms) -> bool:
+def is_data(rule: Rule, contract: Contract) -> bool:
     """Whether the rule is one of weir's with plain arguments. Its SQL, if any, only compares the feed's columns."""
-    if rule.where and not _only_compares(rule.where, terms):
+    if rule.where and not _only_compares(rule.where, contract):
         return False
     values = list(rule.arguments.values())
     match rule.test, rule.arguments:
-        case test, arguments if test in NUMERIC:
-            return arguments.keys() <= NUMERIC[test] and all(map(_is_number, values))
-        case test, arguments if test in STATISTICAL:
-            return all(_is_plain_setting(name, value, terms) for name, value in arguments.items())
-        case "weir.in_range", arguments if arguments and arguments.keys() <= {"min", "max", "above", "below"}:
-            is_number = _kind(rule, terms) in ("integer", "number")
+        case "not_null" | "unique", _:
+            return not values
+        case "weir.in_range", _:
+            is_number = _kind(rule, contract) in ("integer", "number")
             return all(_is_number(value) if is_number else MOMENT.fullmatch(str(value)) for value in values)
         case "accepted_values", {"values": [*allowed], **rest} if allowed and rest.keys() <= {"quote"}:
             return all(map(_is_inert if rest.get("quote", True) is True else _is_number, allowed)) and all(
                 isinstance(value, bool) for value in rest.values()
             )
         case "weir.fits_pattern", {"pattern": str(pattern), **rest} if not rest:
-            return not JINJA.search(pattern)
+            return not is_jinja(pattern)
         case "weir.holds", {"expression": expression, **rest} if not rest:
-            return _only_compares(expression, terms)
+            return _only_compares(expression, contract)
         case "relationships", {"to": str(parent), "field": str(field), **rest} if not rest:
             return bool(REFERENCE.fullmatch(parent) and re.fullmatch(r"\w+", field))
-    return False
+    return rule.test in TESTS and all(map(_is_word_or_number, values))
 
 
-def obstacle(rule: Rule, terms: Terms, models: set[str]) -> str | None:
+def obstacle(rule: Rule, contract: Contract, models: set[str]) -> str | None:
     """Why the rule could not run here, trusted or not."""
-    if rule.test in ("weir.fits_pattern", "weir.has_length") and _kind(rule, terms) != "string":
+    try:
+        check_arguments(rule)
+    except WeirError as error:
+        return f"it has a mistake: {str(error).removesuffix('.')}"
+    if rule.test in ("weir.fits_pattern", "weir.has_length") and _kind(rule, contract) != "string":
         return "its column is not text"
     if rule.test == "weir.fits_pattern":
         try:
             duckdb.execute("select regexp_full_match('', ?)", [str(rule.arguments.get("pattern"))])
         except duckdb.Error:
             return "DuckDB's regular expressions cannot express it"
+    if rule.test in ("weir.value_anomaly", "weir.duplicate_people"):
+        same = rule.arguments.get("same") or []
+        named = [rule.arguments.get("entity"), rule.arguments.get("id"), *(same if isinstance(same, list) else [same])]
+        if any(name and not is_jinja(name) and name not in contract.by_name for name in named):
+            return "it names a column that the feed lacks"
     if rule.test == "relationships":
         parent = REFERENCE.fullmatch(str(rule.arguments.get("to")))
         if parent and parent[1] not in models:
@@ -84,16 +82,13 @@ def obstacle(rule: Rule, terms: Terms, models: set[str]) -> str | None:
     return None
 
 
-def _is_plain_setting(name: str, value: Any, terms: Terms) -> bool:
-    """Whether an argument of a statistical test holds only numbers, or the words that it is meant to."""
-    columns = [column.name for column in terms.columns]
-    words = {"id": columns, "entity": columns, "same": columns, "measure": ["total", "mean"]}.get(name, [])
+def _is_word_or_number(value: Any) -> bool:
     items = value if isinstance(value, list) else [value]
-    return name.isidentifier() and all(_is_number(item) or item in words for item in items)
+    return all(_is_number(item) or (isinstance(item, str) and item.isidentifier()) for item in items)
 
 
-def _kind(rule: Rule, terms: Terms) -> str | None:
-    return next((logical_type(column.data_type) for column in terms.columns if column.name == rule.column), None)
+def _kind(rule: Rule, contract: Contract) -> str | None:
+    return next((column.kind for column in contract.columns if column.name == rule.column), None)
 
 
 def _is_number(value: Any) -> bool:
@@ -101,14 +96,14 @@ def _is_number(value: Any) -> bool:
 
 
 def _is_inert(value: Any) -> bool:
-    return _is_number(value) or (isinstance(value, str) and "'" not in value and not JINJA.search(value))
+    return _is_number(value) or (isinstance(value, str) and "'" not in value and not is_jinja(value))
 
 
-def _only_compares(sql: Any, terms: Terms) -> bool:
+def _only_compares(sql: Any, contract: Contract) -> bool:
     """No function, query, comment or Jinja, and no way out of the brackets that it is put in."""
     if not isinstance(sql, str):
         return False
-    names = {column.name for column in terms.columns}
+    names = set(contract.by_name)
     allowed = OPERATORS | WORDS | (names - keywords()) | {f'"{name}"' for name in names}
     depth = 0
     for token in TOKEN.findall(sql):

@@ -2,8 +2,9 @@
 
 import re
 
-from weir.contracts.loading import TYPES
+from weir.contracts.schema import kind_of
 
+REFERENCE = re.compile(r"""ref\(\s*['"](\w+)['"]\s*\)""")
 PROPERTY = "weir"
 """The custom property that holds the settings for which the standard has no field."""
 PERSONAL = "pii"
@@ -16,34 +17,22 @@ OPTIONS = {
 }
 """For each test, the `logicalTypeOptions` that stand for its arguments."""
 
-LOGICAL = {
-    "string": "varchar|text|string",
-    "integer": "(tiny|small|big)?int|integer",
-    "number": "double|(decimal|numeric).*",
-}
 PHYSICAL = {
     "timestamp": r"timestamp.*|datetime.*",
     "double": r"(double|float|real).*",
     "varchar": r"n?(var)?char.*",
 }
-DEFAULTS = {"string": "varchar", "integer": "bigint"} | {
-    name: name for name in ("boolean", "date", "timestamp", "time")
-}
-
-
-def logical_type(data_type: str) -> str:
-    kinds = (kind for kind, names in LOGICAL.items() if re.fullmatch(names, data_type, re.IGNORECASE))
-    return next(kinds, data_type.lower())
+DEFAULTS = {"string": "varchar", "integer": "bigint"}
 
 
 def data_type(logical: str | None, physical: str) -> str | None:
     """weir's type, if the column says enough to choose one."""
     physical = re.sub(r"^number(?=\()", "decimal", physical.strip().lower())
     physical = re.sub(r"^((?:decimal|numeric)\( *\d+) *\)$", r"\1, 0)", physical)
-    if TYPES.fullmatch(physical):
+    if kind_of(physical):
         return physical
     known = (name for name, names in PHYSICAL.items() if re.fullmatch(names, physical))
-    return next(known, DEFAULTS.get(logical or ""))
+    return next(known, DEFAULTS.get(logical or "", logical if kind_of(logical or "") else None))
 
 
 def searched(pattern: str) -> str:

@@ -36,7 +36,6 @@ def tried(feed: str, file: Path) -> Iterator[Trial]:
         manifest = place.parse()
         graph = manifest.flat_graph
         contract = find_contract(load_contracts(graph), feed)
-        tests = tests_of(contract, graph)
         fitting = _fitting_name(contract, file)
         name = fitting or UNFINISHED.sub("", file.name)
         _deliver(place, contract, file, name)
@@ -46,14 +45,14 @@ def tried(feed: str, file: Path) -> Iterator[Trial]:
         matched = match(contract.settings.files, name)
         if not (matched and matched.batch_date):
             notes += [
-                f"whether {test['column_name']} is near the file's date, as its name gives none"
-                for test in tests
-                if test["test_metadata"]["name"] == "near_batch_date"
+                f"whether {rule.column} is near the file's date, as its name gives none"
+                for rule in contract.rules
+                if rule.test.removeprefix("weir.") == "near_batch_date"
             ]
 
         source = next(node for node in manifest.sources.values() if node.relation_name == contract.relations["raw"])
         source.config.meta["files"] = [*contract.settings.files, "*"]
-        unique = [test for test in tests if test["test_metadata"]["name"] == "unique"]
+        unique = [test for test in tests_of(contract, graph) if test["test_metadata"]["name"] == "unique"]
         results = _build(place, manifest, contract, set(unchecked), unique)
         repeated = [result.node.column_name for result in results if result.status == "fail"]
         with warehouse.connect(place.home.warehouse, DUCKDB_CONFIG) as connection:

@@ -1,0 +1,119 @@
+"""The arguments that each of weir's tests takes. Their defaults are in the tests' macros, so here they are None."""
+
+import re
+from contextlib import suppress
+from datetime import date, time
+from itertools import product
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import Field, FiniteFloat, NaiveDatetime, PositiveInt, create_model, field_validator, model_validator
+
+from weir.contracts.schema import Names, Rule, Strict
+from weir.contracts.validation import validate
+from weir.errors import WeirError
+
+JINJA = re.compile(r"\{[{%#]|^\s*(env_var|ref|var|source|doc)\s*\(")
+"""What dbt runs when it finds it in a test's arguments."""
+LOWER, UPPER = ("min", "above", "min_share", "from"), ("max", "below", "max_share", "to")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Whole = Annotated[int, Field(ge=0)]
+Count = Whole | None
+Size = Annotated[FiniteFloat, Field(ge=0)] | None
+Factor = Annotated[FiniteFloat, Field(ge=1)] | None
+Limit = Annotated[
+    FiniteFloat | NaiveDatetime | time | str | None,
+    Field(union_mode="left_to_right", description="give a number, a date or a time"),
+]
+Reference = Annotated[
+    PositiveInt | Annotated[dict[Literal["from", "to"], date], Field(min_length=2)] | None,
+    Field(description="give a number of periods, or pin it: {from: YYYY-MM-DD, to: YYYY-MM-DD}"),
+]
+
+
+class Arguments(Strict, defer_build=True):
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _leave_jinja(cls, value: Any, check: Any) -> Any:
+        """The graph holds arguments as they were written. dbt renders them when it runs the test."""
+        return value if is_jinja(value) else check(value)
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        pinned = getattr(self, "reference", None)
+        limits = pinned if isinstance(pinned, dict) else dict(self)
+        for low, high in product(LOWER, UPPER):
+            with suppress(KeyError, TypeError):
+                if not isinstance(limits[low], str) and limits[low] > limits[high]:
+                    raise ValueError(f"{low} is above {high}, so nothing lies between them. Swap them.")
+        return self
+
+
+class Limits(Arguments):
+    @model_validator(mode="after")
+    def _has_one(self) -> Self:
+        if all(limit is None for _, limit in self):
+            *others, last = type(self).model_fields
+            raise ValueError(f"it sets no limit. Give it {', '.join(others)} or {last}.")
+        return self
+
+
+class Split(Arguments):
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if (dict(self)["label_days"] is None) == (dict(self)["entity"] is None):
+            raise ValueError("it needs either label_days (a split by time) or entity (a split by hash).")
+        return self
+
+
+def _takes(base: type[Arguments] = Arguments, **types: Any) -> type[Arguments]:
+    """An argument is required unless its type allows None."""
+    is_optional = {name: kind in (Limit, Reference) or type(None) in get_args(kind) for name, kind in types.items()}
+    fields: Any = {name: (kind, None if is_optional[name] else ...) for name, kind in types.items()}
+    return create_model(base.__name__, __base__=base, **fields)
+
+
+_RISE = _takes(min_rise=Share | None, z=Size, min_rows=Count)
+_ON_EITHER = {"weir.holds": _takes(expression=str), "weir.spelling_change": _RISE}
+ON_COLUMN = _ON_EITHER | {
+    "weir.in_range": _takes(Limits, min=Limit, max=Limit, above=Limit, below=Limit),
+    "weir.has_length": _takes(Limits, min=Count, max=Count),
+    "weir.fits_pattern": _takes(pattern=str | int),
+    "weir.near_batch_date": _takes(days=Whole),
+    "weir.max_null_ratio": _takes(ratio=Share),
+    "weir.missing_segment": _takes(retired=list[Any] | None, z=Size),
+    "weir.scale_shift": _takes(factor=Factor, z=Size, min_rows=Count),
+    "weir.value_anomaly": _takes(entity=str, measure=Literal["total", "mean"] | None, factor=Factor, z=Size),
+    "weir.max_skew": _takes(max=Size, min_rows=Count),
+    "weir.class_balance": _takes(max_share=Share | None, min_share=Share | None, min_rows=Count),
+    "weir.drift": _takes(
+        max_psi=Size, max_kl=Size, window=Count, reference=Reference, cuts=list[FiniteFloat] | None, min_rows=Count
+    ),
+    "weir.duplicate_people": _takes(id=str | None, same=Names | None),
+    "weir.is_from_the_past": _takes(as_of=str | None),
+}
+ON_MODEL = _ON_EITHER | {
+    "weir.max_reject_ratio": _takes(ratio=Share),
+    "weir.row_count": _takes(Limits, min=Count, max=Count),
+    "weir.volume_anomaly": _takes(factor=Factor, z=Size),
+    "weir.duplicate_rise": _RISE,
+    "weir.late_rise": _RISE,
+    "weir.splits_do_not_overlap": _takes(Split, label_days=PositiveInt | None, entity=Names | None, as_of=str | None),
+    "weir.no_feature_determines_label": _takes(label=str, features=Names | None, max_score=Share | None),
+    "weir.matches_training": _takes(training=str, features=Names | None, max_psi=Size, min_rows=Count),
+}
+TESTS = ON_COLUMN | ON_MODEL
+
+
+def check_arguments(rule: Rule) -> None:
+    """Raises WeirError at a mistake in one of weir's tests. Any other test passes."""
+    if rule.test in (ON_COLUMN if rule.column else ON_MODEL):
+        validate(TESTS[rule.test], rule.arguments, "arguments")
+    elif rule.test in TESTS:
+        raise WeirError(f"it cannot stand here. Move it to {'the model' if rule.column else 'a column'}.")
+
+
+def is_jinja(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(is_jinja, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and bool(JINJA.search(value))

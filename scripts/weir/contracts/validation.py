@@ -1,0 +1,48 @@
+"""Put what pydantic finds in words that name the place and the fix."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from weir.contracts.schema import Control, OlderVersion, Schedule
+from weir.errors import WeirError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+NESTED: dict[str, type[BaseModel]] = {"schedule": Schedule, "control": Control, "older_versions": OlderVersion}
+
+
+@contextmanager
+def mistakes_of(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except WeirError as error:
+        raise WeirError(f"{subject}: {error}") from None
+
+
+def validate(model: type[Model], settings: Mapping[str, Any], place: str) -> Model:
+    """A field's description, if it has one, is the advice for any wrong value."""
+    try:
+        return model.model_validate(settings)
+    except ValidationError as errors:
+        # A misspelt key is also a missing one; the misspelling is what to report.
+        error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
+    name = key.partition(".")[0]
+    if error["type"] == "extra_forbidden":
+        holder = NESTED.get(name, model) if "." in key else model
+        raise WeirError(f"unknown key '{key}' in {place}. {choices(str(error['loc'][-1]), holder.model_fields)}")
+    if error["type"] == "missing":
+        raise WeirError(f"{place} lacks '{key}'. Add it.")
+    if key and (advice := model.model_fields[name].description):
+        raise WeirError(f"'{name}' in {place} is {settings[name]!r}: {advice}.")
+    problem = error["msg"].removeprefix("Value error, ")
+    raise WeirError(f"'{key}' in {place} is {error['input']!r}: {problem}." if key else problem)
+
+
+def choices(name: str, known: Iterable[str]) -> str:
+    guess = "".join(f"Did you mean '{close}'? " for close in get_close_matches(name, list(known), n=1))
+    return f"{guess}Use one of: {', '.join(known)}."
