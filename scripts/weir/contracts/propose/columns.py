@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from weir.contracts.propose import naming, rules
 from weir.contracts.propose.sources import Source
-from weir.contracts.propose.types import find_reading
+from weir.contracts.propose.types import Reading, find_reading
 from weir.contracts.propose.values import Spelling, Values
 from weir.dbt.macros import Macros
 from weir.errors import WeirError
@@ -16,14 +16,10 @@ from weir.ingest.landing.raw import OWN_COLUMNS
 from weir.text.names import fold
 
 
-@dataclass
-class Column:
+@dataclass(kw_only=True)
+class Column(Reading):
     name: str
     landed_as: str
-    data_type: str
-    type_if_comma: str | None
-    choices: dict[str, list[str]]
-    remark: str
     empty_rows: int
     is_keyword: bool
     looks_personal: bool
@@ -47,12 +43,9 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
         values = Values(connection, weir, landed[fold(header)], given.get("nulls"))
         reading = find_reading(values, name, given)
         column = Column(
+            **vars(reading),
             name=name,
             landed_as=landed[fold(header)],
-            data_type=reading.data_type,
-            type_if_comma=reading.type_if_comma,
-            choices=reading.choices,
-            remark=reading.remark,
             empty_rows=values.count("text is null" if reading.data_type == "varchar" else "bare is null"),
             is_keyword=name in naming.keywords(),
             looks_personal=rules.looks_personal(values, name),

@@ -1,12 +1,10 @@
 """Choose a new feed's period and its statistical tests. Only a shift of scale blocks; the others warn."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise
 from statistics import median_low
-from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
@@ -14,6 +12,7 @@ from weir.contracts.patterns import match
 from weir.contracts.propose import naming
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.rules import WARN
+from weir.contracts.schema import Record
 
 LABEL = re.compile(r"(^|_)(category|class|type|status|year|month|week|day|hour|time|timestamp)$")
 MOST_MEASURES = 8
@@ -27,19 +26,16 @@ class Monitoring:
     """Those of the whole feed."""
 
 
-def event_dates(connection: Connection, event_time: str) -> set[date]:
-    return {
-        day for (day,) in connection.sql(f"select distinct cast({event_time} as date) from landed").fetchall() if day
-    }
-
-
-def batch_dates(patterns: str | list[str], names: Iterable[str]) -> set[date]:
-    matches = (match([patterns] if isinstance(patterns, str) else patterns, name) for name in names)
-    return {found.batch_date for found in matches if found and found.batch_date}
-
-
-def propose_monitoring(settings: Mapping[str, Any], columns: list[Column], days: Collection[date]) -> Monitoring:
-    """Adds to the columns' tests. `days` are the rows' event dates, or else the files' batch dates."""
+def propose_monitoring(
+    connection: Connection, settings: Record, columns: list[Column], names: Iterable[str], value: Callable[..., str]
+) -> Monitoring:
+    """Adds to the columns' tests. `value` gives SQL for a column's typed value."""
+    if event := next((column for column in columns if column.name == settings.get("event_time")), None):
+        dates = connection.sql(f"select distinct cast({value(event)} as date) from landed").fetchall()
+        days = {day for (day,) in dates if day}
+    else:
+        patterns = [settings["files"]] if isinstance(settings["files"], str) else settings["files"]
+        days = {found.batch_date for name in names if (found := match(patterns, name)) and found.batch_date}
     if not days:
         return Monitoring()
     plain = [column for column in columns if not column.looks_personal]
@@ -58,7 +54,7 @@ def propose_monitoring(settings: Mapping[str, Any], columns: list[Column], days:
     return Monitoring("month" if gap >= 28 else "week" if gap >= 7 else "day", tests)
 
 
-def _is_measure(column: Column, settings: Mapping[str, Any]) -> bool:
+def _is_measure(column: Column, settings: Record) -> bool:
     is_label = any(pattern.search(column.name) for pattern in (naming.ID, naming.CODE, LABEL))
     is_number = column.data_type.startswith(("bigint", "decimal", "double"))
     return is_number and not is_label and column.name not in settings.get("key", [])

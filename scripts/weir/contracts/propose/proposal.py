@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from weir.contracts import Feed
 from weir.contracts.propose import keys, naming, rules, spelling, totals
 from weir.contracts.propose.columns import Column, study_columns
-from weir.contracts.propose.monitoring import Monitoring, batch_dates, event_dates, propose_monitoring
+from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
 from weir.contracts.propose.sources import Source, load, scratch
 from weir.dbt.macros import Macros
 from weir.errors import WeirError
@@ -65,10 +65,8 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         _consider_totals(proposal, connection, value)
         _consider_key(proposal, connection, value)
         _choose_event_time(proposal)
-        event = next((c for c in proposal.columns if c.name == proposal.settings.get("event_time")), None)
-        days = event_dates(connection, value(event)) if event else batch_dates(proposal.settings["files"], files)
-    _require_values(proposal)
-    proposal.monitoring = propose_monitoring(proposal.settings, proposal.columns, days)
+        _require_values(proposal)
+        proposal.monitoring = propose_monitoring(connection, proposal.settings, proposal.columns, files, value)
     return proposal
 
 
@@ -140,7 +138,7 @@ def _require_values(proposal: Proposal) -> None:
     for column in proposal.filled:
         # A key is required without a test.
         if column.name not in proposal.settings.get("key", []):
-            column.tests.insert(0, rules.presence(column.name in essential))
+            column.tests.insert(0, "not_null" if column.name in essential else f"not_null: {{{rules.WARN}}}")
     for column in proposal.columns:
         if column.empty_rows and proposal.formats & SPARSE:
             column.settings["optional"] = True

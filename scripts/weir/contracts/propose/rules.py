@@ -10,10 +10,6 @@ ROWS_PER_CATEGORY = 10
 """With fewer of any category, there are likely others still unseen."""
 
 
-def presence(is_essential: bool) -> str:
-    return "not_null" if is_essential else f"not_null: {{{WARN}}}"
-
-
 def value_rules(values: Values, name: str, data_type: str) -> list[str]:
     """Each is one line of YAML."""
     is_number = data_type.startswith(("bigint", "decimal"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tabulate import tabulate
 
 from weir.contracts.propose.proposal import Proposal
+from weir.dbt.macros import Macros
 
 
 def summary(proposal: Proposal, skipped: list[str]) -> str:
@@ -23,7 +24,7 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
         if source.malformed:
             yield (
                 f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed or totals, and "
-                "will be quarantined. A file is held if that is over 5% of it."
+                f"will be quarantined. A file is held if that is over {Macros().reject_ratio()['max']:.0%} of it."
             )
     yield from proposal.notes
     if key := proposal.likely_key:

@@ -10,7 +10,7 @@ MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
     data_type: str = "varchar"
     choices: dict[str, list[str]] = field(default_factory=dict)
