@@ -7,7 +7,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts import Contract
-from weir.dbt.invocation import Graph
+from weir.contracts.schema import Graph
 from weir.state import warehouse
 
 DIMENSIONS = {

@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections.abc import Mapping
-from typing import Any
 
+from weir.contracts.schema import Node
 from weir.dbt.invocation import Invocation
 from weir.state.files import checksum, digest
 
-Node = Mapping[str, Any]
-
 CALL = re.compile(r"(\w+)\s*\(")
 SETTING = re.compile(r"""\b(var|env_var)\s*\(\s*(?:\\?['"](\w+))?""")
-JINJA_CLOCK = re.compile(r"\b(run_started_at|invocation_id|datetime\.(now|today|utcnow)|date\.today)\b")
+JINJA_CLOCK = re.compile(
+    r"\b(run_started_at|invocation_id|datetime\.(now|today|utcnow)|date\.today|current_timestamp(?=\())\b"
+)
 
 
 class Code:

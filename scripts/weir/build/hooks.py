@@ -59,7 +59,8 @@ class Hooks:
         return parts.Work(self.build.versions, self.connect, model, exists)
 
     def unverified(self, test: str, model: str | None) -> dict[str, Any] | None:
-        return parts.unverified(self.build.versions, test, model) if self.build and model else None
+        is_usual = self.build and not self.build.invocation.parameters.keys() & {"warn_error", "store_failures"}
+        return parts.unverified(self.build.versions, test, model) if self.build and model and is_usual else None
 
     def prepare(self, connection: Connection, build: Build) -> None:
         """Show the engine what has landed. DuckDB is looking at it already."""

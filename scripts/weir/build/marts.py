@@ -1,18 +1,13 @@
 """Say what to publish: the models with `publish: true`, less their personal and internal columns."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.parts import stamps
 from weir.build.versions import Versions
-from weir.dbt.invocation import Graph
+from weir.contracts.schema import Graph, Node
 from weir.errors import WeirError
 from weir.privacy.lineage import Personal, table_of
 from weir.publish.mart import Mart
-
-Node = Mapping[str, Any]
 
 QUALITY = {"quality_scorecard": "audit.scorecard", "quality_drift": "audit.drift"}
 """Published as well, by a project that profiles a feed."""

@@ -11,8 +11,9 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.build.finish import finish
 from weir.build.hooks import Hooks
 from weir.build.start import Build
+from weir.contracts.schema import Graph
 from weir.dbt.command import places
-from weir.dbt.invocation import Graph, lend
+from weir.dbt.invocation import lend
 from weir.dbt.project import Target, find_project
 from weir.engines.base import Engine
 from weir.engines.trino import shipping

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.build import reading
 from weir.build.versions import Versions
+from weir.contracts.rules import threshold_of
 from weir.dbt.invocation import say
 from weir.privacy.lineage import table_of
 from weir.state import nodes
@@ -17,8 +18,6 @@ from weir.text.names import literal
 
 Rows = Iterable[Sequence[Any]]
 """Each row starts with a part as text, and the name of its type."""
-EVERY_FAILURE = {"error_if": "!= 0", "warn_if": "!= 0", "fail_calc": "count(*)", "limit": None}
-"""The settings of a test that fails on one row as it would on many."""
 
 
 class Work:
@@ -126,8 +125,7 @@ def unverified(versions: Versions, test: str, model: str) -> dict[str, Any] | No
         or built.parts.whole_in > passed.run
     ):
         return None
-    is_plain = all(config[name] == value for name, value in EVERY_FAILURE.items()) and not config["store_failures"]
-    if not is_plain or passed.reads == reading.ANYTHING or "warn_error" in versions.invocation.parameters:
+    if threshold_of(versions.nodes[test]) or config["store_failures"] or passed.reads == reading.ANYTHING:
         return None
     # A change in a parent of the model shows in the model's parts. A change in any other table could fail any row.
     changed = {parent for parent, version in versions.parents(test).items() if passed.parents.get(parent) != version}

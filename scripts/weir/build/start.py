@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import reading
-from weir.build.code import JINJA_CLOCK, Code
+from weir.build.code import Code
+from weir.build.rules import check_repeatable
 from weir.build.versions import Versions
 from weir.contracts import Contract, load_contracts
-from weir.contracts.loading import tests_of
 from weir.dbt.invocation import Invocation
 from weir.dbt.package import check_link
 from weir.errors import WeirError
@@ -61,7 +60,7 @@ def start(connection: Connection, build: Build) -> None:
         build.contracts = load_contracts(invocation.graph)
         warehouse.store_contracts(connection, build.contracts)
         for contract in build.contracts:
-            _check_rules(contract, build)
+            check_repeatable(contract, build.code)
             raw.create(connection, contract.relations["raw"])
         if not flag:
             build.inbox = land(connection, home.inbox, build.contracts, invocation.project, build.number)
@@ -84,28 +83,3 @@ def _check_history(connection: Connection, home: Home, taken_over_at: str | None
             "Restore the latest backup of that file. If this is another target, give it a folder of its own.\n"
             "To start over from this file and the inbox, where discarded files would count again: weir takeover"
         )
-
-
-def _check_rules(contract: Contract, build: Build) -> None:
-    """A verdict is kept from build to build, so it may depend on nothing but the row and its references."""
-    for test in tests_of(contract, build.invocation.graph):
-        meta, arguments = test["config"]["meta"], test["test_metadata"]["kwargs"]
-        is_native = test["test_metadata"]["name"] in ("not_null", "accepted_values", "relationships")
-        if not (is_native or meta.keys() & {"weir_row_rule", "weir_delivery_rule"}):
-            continue
-        limits = [arguments.get(name) for name in ("min", "max", "above", "below")]
-        values = arguments.get("values") if arguments.get("quote") is False else None
-        rule = meta.get("weir_row_rule", {}).get("holds") or meta.get("weir_delivery_rule", {}).get("measure")
-        sql = " ".join(map(str, [rule, test["config"]["where"], *limits, *(values or [])]))
-        clock = JINJA_CLOCK.search(build.code.texts[test["unique_id"]])
-        if word := (clock and clock[0]) or reading.unrepeatable(sql):
-            raise WeirError(
-                f"Contract '{contract.feed}' in {contract.file}: the rule {test['name']} reads {word}, so its verdict "
-                "would depend on when it is built. Compare with the file's date: use weir.near_batch_date, or "
-                "_batch_date in weir.holds. To judge by today's date, write a singular test."
-            )
-        if rule and reading.reads(f"select {rule}, {test['config']['where']}", [], []) == reading.ANYTHING:
-            raise WeirError(
-                f"Contract '{contract.feed}' in {contract.file}: the rule {test['name']} reads a table, and would not "
-                "notice it changing. Use a relationships test, or write a singular test."
-            )

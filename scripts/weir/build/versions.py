@@ -6,7 +6,8 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build import reading
-from weir.build.code import JINJA_CLOCK, Code, Node, layout
+from weir.build.code import JINJA_CLOCK, Code, layout
+from weir.contracts.schema import Node
 from weir.dbt.invocation import Invocation
 from weir.privacy.lineage import table_of
 from weir.state import nodes, warehouse

@@ -1,6 +1,6 @@
 """All that weir needs to know from the running dbt. No other module of a build touches dbt's internals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,12 +15,11 @@ from dbt_common.events.functions import fire_event
 from dbt_common.events.types import Note
 from dbt_common.invocation import get_invocation_id, get_invocation_started_at
 
+from weir.contracts.schema import Graph
 from weir.errors import WeirError
 
-Graph = Mapping[str, Mapping[str, Mapping[str, Any]]]
-
 SELECTING = ("select", "exclude", "selector", "resource_types", "exclude_resource_types")
-PARAMETERS = (*SELECTING, "empty", "sample", "full_refresh", "vars", "target", "warn_error")
+PARAMETERS = (*SELECTING, "empty", "sample", "full_refresh", "vars", "target", "warn_error", "store_failures")
 
 
 @dataclass(frozen=True)

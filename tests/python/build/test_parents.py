@@ -25,7 +25,8 @@ FACTS = {
     "scaled_rows": ("scaled", "select * from {{ ref('scaled') }} where PENDING(day)", True),
     "subquery": (
         "stg_lines",
-        f"select id, day from {LINES} where PENDING(day) and order_id in (from {ORDERS} select id where status = 'open')",
+        f"select id, day from {LINES} where PENDING(day) "
+        f"and order_id in (from {ORDERS} select id where status = 'open')",
         True,
     ),
     "big_seed": (
@@ -59,7 +60,8 @@ FACTS = {
     "other_filter": ("stg_lines", f"select id, day from {LINES} where PENDING(shipped)", False),
     "rejects": (
         "stg_lines",
-        f"select id, day from {LINES} where PENDING(day) union all select id, day from ({{{{ weir.quarantined_rows('lines') }}}})",
+        f"select id, day from {LINES} where PENDING(day) "
+        f"union all select id, day from ({{{{ weir.quarantined_rows('lines') }}}})",
         False,
     ),
     "by_macro": (

@@ -62,7 +62,7 @@ def test_a_row_rule_that_reads_the_clock_or_a_table_is_refused(project):
     )
     cases = {
         "reads localtimestamp": rule("weir.holds", expression="day <= localtimestamp"),
-        "reads now": rule("weir.holds", expression="day <= {{ dbt.current_timestamp() }}"),
+        "reads current_timestamp": rule("weir.holds", expression="day <= {{ dbt.current_timestamp() }}"),
         "reads run_started_at": "past",
         "reads current_date": {
             "weir.holds": {"arguments": {"expression": "id > 0"}, "config": {"where": "day < current_date"}}

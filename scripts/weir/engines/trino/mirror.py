@@ -7,7 +7,7 @@ refuses to be read.
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.dbt.invocation import Graph
+from weir.contracts.schema import Graph
 from weir.engines.trino.session import Trino, listed
 from weir.engines.trino.shipping import LOGS
 from weir.state import warehouse

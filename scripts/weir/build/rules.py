@@ -1,0 +1,34 @@
+"""A verdict is kept from build to build, so a rule may depend on nothing but the row and its references."""
+
+import re
+
+from weir.build import reading
+from weir.build.code import JINJA_CLOCK, Code
+from weir.contracts import Contract
+from weir.contracts.loading import tests_of
+from weir.errors import WeirError
+
+
+def check_repeatable(contract: Contract, code: Code) -> None:
+    for test in tests_of(contract, code.invocation.graph):
+        meta, arguments = test["config"]["meta"], test["test_metadata"]["kwargs"]
+        rule = meta.get("weir_row_rule", {}).get("holds") or meta.get("weir_delivery_rule", {}).get("measure")
+        if not (rule or test["test_metadata"]["name"] in ("not_null", "accepted_values", "relationships")):
+            continue
+        place = f"Contract '{contract.feed}' in {contract.file}: the rule {test['name']}"
+        sql = f"{rule}, {test['config']['where']}"
+        constants = [arguments.get(name) for name in ("min", "max", "above", "below")]
+        constants += arguments["values"] if arguments.get("quote") is False else []
+        clock = JINJA_CLOCK.search(code.texts[test["unique_id"]])
+        if word := clock[0] if clock else reading.unrepeatable(" ".join(map(str, [sql, *constants]))):
+            raise WeirError(
+                f"{place} reads {word}, so its verdict would depend on when it is built. Compare with the file's date: "
+                "use weir.near_batch_date, or _batch_date in weir.holds. To judge by today's, write a singular test."
+            )
+        if (
+            re.search(r"(?i)\(\s*(select|from|with)\b", sql)
+            and reading.reads(f"select {sql}", [], []) == reading.ANYTHING
+        ):
+            raise WeirError(
+                f"{place} reads a table, and would miss its changes. Use relationships, or a singular test."
+            )
