@@ -55,7 +55,7 @@ def test_a_held_file_blocks_until_it_is_accepted(twins):
 
 
 def test_a_build_that_lost_its_worker_heals_even_if_its_file_is_then_discarded(twins):
-    """The file loses to b's standing row, which the cut-off build has therefore staged a second time."""
+    """The file names b, so the cut-off build has forgotten that b's first row was replaced."""
     before = twins.published()
     twins.project.deliver("sales/2023-12-31.csv", "id,amount\nb,0.10\n")
     twins.run_and_kill_the_worker("sales")

@@ -42,11 +42,11 @@ class Twins:
         return self.weir(command, *arguments, expect=expect)
 
     def run_and_kill_the_worker(self, feed):
-        """At the worst moment: the feed's staging has its new rows, and has yet to lose those that they replace."""
+        """At the worst moment: the feed's fates have lost the rows of the keys concerned, and have yet to get new ones."""
         [(now,)] = self.cluster.rows("select current_timestamp")
         retiring = f"""
             select 1 from system.runtime.queries
-            where regexp_like(query, 'delete from \\S+"stg[_]{feed}"') and created > timestamp '{now:%F %T} UTC'
+            where regexp_like(query, 'insert into \\S+"stg[_]{feed}__fates"') and created > timestamp '{now:%F %T} UTC'
         """
         log = self.project.write("killed.log", "")
         build = self.project.start("weir", "run", "--target", "trino", log=log)

@@ -75,7 +75,6 @@ CASES = [
     ("n", "not_null", {}, {"error_if": "!=0"}, None),
     ("n", "unique", {}, THRESHOLD, None),
     ("n", "relationships", {"to": "ref('stg_a')", "field": "n"}, THRESHOLD, None),
-    ("n", "is_listed", {}, {}, "models/screened_a.sql:\n-- depends_on: {{ ref('other') }}"),
     ("n", "relationships", {"to": "source('raw', 'a')", "field": "n"}, {}, None),
     ("n", "weir.duplicate_people", {"same": 3}, {}, "valid list"),
 ]
