@@ -61,7 +61,6 @@ from ({{ weir.expected_deliveries(contract.feed, contract.settings.schedule) }})
 {% endmacro %}
 
 
-{#- A source's `loaded_at_query`: now, or the moment its next file became overdue. Its age is then the delay. -#}
 {% macro fresh_until(source) %}
     {% set schedule = source.config.meta.get('schedule') %}
     {% if schedule %}

@@ -1,4 +1,3 @@
-{#- The SCD2 columns of a query whose rows are versions, each starting at `changed_at`. -#}
 {% macro validity(member, changed_at) -%}
     {%- set history = '(partition by ' ~ member | join(', ') ~ ' order by ' ~ changed_at ~ ')' -%}
     cast(row_number() over {{ history }} as integer) as version_number,
@@ -8,7 +7,6 @@
 {%- endmacro %}
 
 
-{#- The same columns for a placeholder member. -#}
 {% macro always_valid() -%}
     1 as version_number,
     timestamp '1900-01-01 00:00:00' as valid_from,
@@ -17,7 +15,6 @@
 {%- endmacro %}
 
 
-{#- A version's key: the same on every engine and in every rebuild. `member` is a list of text columns. -#}
 {% macro version_key(member, valid_from) -%}
     {%- set parts = [] -%}
     {%- for column in member -%}
@@ -27,7 +24,6 @@
 {%- endmacro %}
 
 
-{#- A join condition: the version was valid at that time. A member's first version also covers all earlier times. -#}
 {% macro valid_at(versions, time) -%}
     {{ time }} >= {{ weir.covers_from(versions) }}
     and {{ time }} < coalesce({{ versions }}.valid_to, timestamp '9999-12-31 23:59:59.999999')
@@ -39,7 +35,6 @@
 {%- endmacro %}
 
 
-{#- The versions that do not follow on from the one before, or are wrongly marked current. -#}
 {% macro unsound_versions(dimension, member) %}
     select {{ weir.literal(dimension.identifier) }} as dimension, {{ member | last }} as member, valid_from, valid_to
     from (
@@ -55,7 +50,6 @@
 {% endmacro %}
 
 
-{#- A snapshot's pre-hook. dbt keeps a snapshot column's first type, which would round the values of a wider one. -#}
 {% macro follow_types(staging) %}
     {% if execute and load_relation(this) %}
         {% set types = {} %}

@@ -9,7 +9,6 @@
 
 {% macro without_accents(text) %}{{ return(adapter.dispatch('without_accents', 'weir')(text)) }}{% endmacro %}
 
-{#- A FROM item, `days(calendar_day)`: every date from the first to the last. They may name earlier FROM items. -#}
 {% macro days(first, last) %}{{ return(adapter.dispatch('days', 'weir')(first, last)) }}{% endmacro %}
 
 {% macro timestamp_text(time) %}{{ return(adapter.dispatch('timestamp_text', 'weir')(time)) }}{% endmacro %}

@@ -1,4 +1,3 @@
-{#- Step 2 of 3: one row for each delivery of a feed, with its status and the reason for it. -#}
 {% macro judge(feed) %}
     {{ config(materialized='table', meta={'weir_feed': feed, 'weir_role': 'deliveries'}) }}
     {% do [ref('screened_' ~ feed), source('raw', feed)] %}

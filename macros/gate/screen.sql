@@ -1,4 +1,3 @@
-{#- Step 1 of 3: every record of a feed's live deliveries, typed, with the rules that it breaks. -#}
 {% macro screen(feed) %}
     {{ weir.in_parts('plan_screening', {'feed': feed}, {'weir_feed': feed, 'weir_role': 'screened'}) }}
     {% do source('raw', feed) %}

@@ -1,4 +1,3 @@
-{#- Step 3 of 3: a view of the valid rows of a feed's accepted deliveries, less those that have a fate. -#}
 {% macro stage(feed) %}
     {{ weir.in_parts('plan_fates', {'feed': feed}, {'weir_feed': feed, 'weir_role': 'staging'}) }}
     {% do ref('deliveries_' ~ feed) %}

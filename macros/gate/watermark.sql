@@ -4,7 +4,6 @@
 {%- endmacro %}
 
 
-{#- SQL for the last date that a feed has completed: any further row for it would be late. Null with no deliveries. -#}
 {% macro watermark(feed) -%}
     {%- set deliveries = ref('deliveries_' ~ feed) -%}
     {{ weir.watermark_of(weir.contract(feed), deliveries) if execute else 'null' }}

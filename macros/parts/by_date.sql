@@ -1,4 +1,3 @@
-{#- weir finds the dimensions in the model's SQL, so any that are named are of no account. -#}
 {% macro incremental_by_date(column, rows, dimensions=none) %}
     {% do ref(rows) %}
     {{ weir.in_parts('plan_dates', {'column': column, 'rows': rows}, {'publish_by': column}) }}

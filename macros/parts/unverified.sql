@@ -1,4 +1,3 @@
-{#- What a project's `default__get_where_subquery` calls, for the rows that a generic test reads. -#}
 {% macro rows_to_test(relation) %}
     {% set conditions = [config.get('where'), weir.unverified_for(model) if execute] | select | list %}
     {% if conditions %}

@@ -1,10 +1,8 @@
-{#- A date, a number of days, weeks or months after another. -#}
 {% macro add_to_date(day, count, unit='day') -%}
     cast({{ day }} + ({{ count }}) * interval '{{ 7 if unit == 'week' else 1 }}' {{ 'day' if unit == 'week' else unit }} as date)
 {%- endmacro %}
 
 
-{#- 1 for Monday to 7 for Sunday. -#}
 {% macro weekday(day) -%}
     (date_diff('day', cast(date_trunc('week', {{ day }}) as date), {{ day }}) + 1)
 {%- endmacro %}

@@ -21,11 +21,13 @@ class History:
         self.versions = defaultdict(list)
         self.discarded = set()
         self.limit, self.window = 10_000, 3
+        self.fee, self.factor, self.ceiling = 0, 1, 1000
+        """What a seed, a macro and a singular test say."""
 
     def random_event(self):
-        """(path, rows) is a delivery, (path, None) a discard and (None, None) an edit of the rules."""
+        """(path, rows) is a delivery, (path, None) a discard and (None, None) an edit of the code."""
         rng = self.rng
-        kind = rng.choice(["new"] * 8 + ["correct"] * 5 + ["duplicate", "revert", "discard"] * 2 + ["rule"])
+        kind = rng.choice(["new"] * 8 + ["correct"] * 5 + ["duplicate", "revert", "discard"] * 2 + ["rule"] * 2)
         if kind == "rule":
             return None, None
         feed = rng.choice(["stores", "products", "transactions", "transactions"])
@@ -43,7 +45,15 @@ class History:
         self.versions[path].append(rows)
 
     def edit_rules(self):
-        self.limit, self.window = self.rng.choice([60, 90, 10_000]), self.rng.choice([1, 3, 30])
+        choices = {
+            "limit": [60, 90, 10_000],
+            "window": [1, 3, 30],
+            "fee": range(9),
+            "factor": range(9),
+            "ceiling": [50, 1000],
+        }
+        name = self.rng.choice(list(choices))
+        setattr(self, name, self.rng.choice(choices[name]))
 
     def new_path(self, feed):
         return f"{feed}/{feed}_{(START + timedelta(days=self.rng.randrange(14))).date()}.csv"
@@ -94,6 +104,11 @@ class Oracle:
             (row[0], row[4].date(), row[6], version_at(stores, row[1], row[4]), version_at(products, row[2], row[4]))
             for row in sales
         )
+        categories = {row[0]: row[2] for row in sorted(products, key=lambda row: row[4])}
+        self.charged = sorted(
+            (row[0], row[4].date(), row[6] * history.factor + history.fee, categories.get(row[2])) for row in sales
+        )
+        self.is_too_large = any(row[6] > history.ceiling for row in sales)
 
     def latest(self, feed, is_valid, key, latest_by=lambda row: 0):
         seen, candidates = set(), []

@@ -42,7 +42,7 @@ class Twins:
         return self.weir(command, *arguments, expect=expect)
 
     def run_and_kill_the_worker(self, feed):
-        """At the worst moment: the feed's fates have lost the rows of the keys concerned, and have yet to get new ones."""
+        """At the worst moment: the feed's fates have lost the keys concerned, and have yet to get them back."""
         [(now,)] = self.cluster.rows("select current_timestamp")
         retiring = f"""
             select 1 from system.runtime.queries

@@ -4,8 +4,9 @@ import random
 import shutil
 
 import pytest
+import yaml
 
-from harness import REPOSITORY, Project, trials
+from harness import REPOSITORY, Project, rule, trials
 from history import REJECT_RATIO, History, Oracle, as_text
 from weir.state.decisions import decide
 from weir.state.home import Home
@@ -17,16 +18,53 @@ SALES = """
     inner join marts.dim_product as products using (product_key)
     order by sale_id
 """
-MODELS_ONLY = ("--select", "+fct_sales", "--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
+CHARGED = """
+    {{ weir.incremental_by_date('_event_date', rows='stg_transactions') }}
+    with products as (
+        select product_id, max_by(category, updated_at) as category from {{ ref('stg_products') }} group by all
+    )
+    select transaction_id, _event_date, amount * {{ factor() }} + fee - 10 as charged, category, amount
+    from {{ ref('stg_transactions') }} left join products using (product_id), {{ ref('fees') }}
+    where {{ weir.is_pending('_event_date') }}
+"""
+SMALL = "select * from {{ ref('charged') }} where {{ weir.is_unverified('charged') }} and amount > %s"
+MODELS = (
+    "--select",
+    "+fct_sales",
+    "+charged",
+    "--exclude-resource-type",
+    "test",
+    "--exclude-resource-type",
+    "unit_test",
+)
+SOME = [
+    "screened_stores",
+    "+stg_stores",
+    "stg_products",
+    "+stg_products",
+    "screened_transactions",
+    "fees",
+    "charged",
+    "fct_sales",
+    "+dim_store",
+    "deliveries_transactions+1",
+]
 
 
 def write_rules(project, history):
+    ratio = rule("weir.max_reject_ratio", ratio=REJECT_RATIO)
     for feed in ("stores", "products", "transactions"):
         path = f"models/staging/chain/{feed}/{feed}.yml"
         text = (REPOSITORY / path).read_text()
-        text = text.replace("max: 10000", f"max: {history.limit}").replace("days: 3", f"days: {history.window}")
-        ratio = f"{{weir.max_reject_ratio: {{arguments: {{ratio: {REJECT_RATIO}}}}}}}"
-        project.write(path, text.replace("\n    columns:", f"\n    data_tests: [{ratio}]\n    columns:"))
+        contract = yaml.safe_load(
+            text.replace("max: 10000", f"max: {history.limit}").replace("days: 3", f"days: {history.window}")
+        )
+        contract["models"][0].setdefault("data_tests", []).append(ratio)
+        project.write(path, contract)
+    project.write("models/charged.sql", CHARGED)
+    project.write("seeds/fees.csv", f"fee\n{history.fee + 10}\n")
+    project.write("macros/factor.sql", f"{{% macro factor() %}}{history.factor}{{% endmacro %}}")
+    project.write("tests/small.sql", SMALL % history.ceiling)
 
 
 def discard(project, history, path, rows):
@@ -41,7 +79,7 @@ def discard(project, history, path, rows):
 def live_a_while(project, history):
     """A build sees only the last thing sent to a path, so each path has at most one event before it."""
     touched = set()
-    for _ in range(history.rng.randint(3, 16)):
+    for _ in range(history.rng.randint(2, 9)):
         path, rows = history.random_event()
         if path is None:
             history.edit_rules()
@@ -57,6 +95,7 @@ def live_a_while(project, history):
 
 def assert_matches(project, oracle):
     assert project.rows(SALES) == oracle.sales
+    assert project.rows("select * exclude (amount) from charged order by all") == oracle.charged
     versions = "select store_id, valid_from, region from marts.dim_store where store_id is not null order by all"
     assert project.rows(versions) == oracle.stores
     assert set(project.rows("select path, record_number from audit.quarantine")) == oracle.quarantined
@@ -68,16 +107,25 @@ def assert_matches(project, oracle):
 @pytest.mark.parametrize("seed", range(trials("HISTORIES", 1)))
 def test_any_history_gives_the_marts_of_its_standing_files(tmp_path, seed):
     history, project = History(random.Random(seed)), Project.retail(tmp_path)
-    for _ in range(6):
+    for round in range(6):
+        if round:
+            live_a_while(project, history)
+            project.dbt("run", "--select", *history.rng.sample(SOME, 3), expect=None)
         live_a_while(project, history)
         oracle = Oracle(history)
-        project.build(*MODELS_ONLY, expect=1 if oracle.held else 0)
+        project.build(*MODELS, expect=1 if oracle.held else 0)
         assert_matches(project, oracle)
+        assert (
+            "Failure in test small" in project.build("--select", "small", expect=None).output
+        ) == oracle.is_too_large
 
+    history.ceiling = 1000
+    write_rules(project, history)
     while held := Oracle(history).held:
         discard(project, history, held[0], history.standing()[held[0]])
     project.build()
     assert_matches(project, Oracle(history))
+    assert project.rows("select count(distinct test) from audit.verdicts where feed = 'transactions'") == [(7,)]
     lived = project.marts()
 
     shutil.rmtree(project.home)

@@ -17,10 +17,6 @@ pytestmark = pytest.mark.xdist_group("arguments")
 COLUMNS = {"n": "integer", "word": "varchar", "day": "date", "secret": ("varchar", {"meta": {"personal": True}})}
 OWN_RULES = """
     {% test is_even(model, column_name) %}{{ weir.row_rule(model, column_name ~ ' % 2 = 0', 'is odd') }}{% endtest %}
-    {% test is_listed(model, column_name) %}
-        {% do ref('other') %}
-        {{ weir.row_rule(model, column_name ~ ' in (select n from other)', 'is not listed') }}
-    {% endtest %}
 """
 THRESHOLD = {"error_if": ">2"}
 

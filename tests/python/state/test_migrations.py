@@ -1,0 +1,99 @@
+"""What the released weir stored opens whole in this one. The released code itself makes the project and its data."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from harness import REPOSITORY, Project
+from weir.publish.releases import current_release
+
+pytestmark = pytest.mark.xdist_group("migrations")
+
+FORMAT_1 = "718518d"
+KEPT = [
+    "raw._decisions",
+    "raw._deliveries",
+    "audit.quarantine",
+    *(f"snapshots.snap_{n}" for n in ("stores", "products", "customers")),
+]
+KILLED_HALF_WAY = """
+import os, sys, duckdb
+from weir.state import migrations
+names = iter(range(20))
+migrations.identifier = lambda name: name if next(names, None) is not None else os._exit(9)
+migrations.migrate(duckdb.connect(sys.argv[1]))
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    root = tmp_path_factory.mktemp("format_1")
+    archive = subprocess.run(["git", "archive", FORMAT_1], cwd=REPOSITORY, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this checkout lacks the commit {FORMAT_1}; fetch the whole history")
+    (root / "released").mkdir()
+    subprocess.run(["tar", "-x", "-C", root / "released"], input=archive.stdout, check=True)
+    project = Project(root / "chain")
+
+    def released(program, *arguments):
+        main = {"weir": "from weir.cli import main", "dbt": "from dbt.cli.main import cli as main"}[program]
+        variables = {"PYTHONPATH": str(root / "released/scripts"), "WEIR_HOME": "data", "DO_NOT_TRACK": "1"}
+        folder = project.root if project.root.exists() else root
+        command = [sys.executable, "-c", f"{main}; main()", *arguments]
+        done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    released("weir", "init", "--retail", "chain")
+    project.write("visits/2026-01-01.csv", "id,minutes\n1,5\n2,7\n")
+    released("weir", "add", "visits", "visits", "--key", "id")
+    released("dbt", "build")
+    project.first = project.marts()
+    released("weir", "dataset", "pin", "first")
+    header = "store_id,name,region,country,currency,updated_at\n"
+    project.deliver("stores/stores_2026-04-13.csv", header + "S001,Moved,North,GB,GBP,2026-04-12 00:00:00\n")
+    project.deliver("visits/2026-01-02.csv", "id,minutes\n2,8\n")
+    released("weir", "discard", "web_orders/2026-04-09.csv", "--reason", "sent by mistake")
+    released("dbt", "build")
+    assert project.rows("from raw._format") == [(1,)]
+    shutil.rmtree(project.home / "inbox")
+    return project
+
+
+def stored(project):
+    tables = current_release(project.home / "published").tables
+    return (
+        project.marts(),
+        {name: table.hash for name, table in tables.items()},
+        [project.rows(f"from {t} order by all") for t in KEPT],
+    )
+
+
+def test_a_migration_that_is_killed_twice_still_ends_with_all_as_it_was(project):
+    before = stored(project)
+    project.weir("link")
+    assert subprocess.run([sys.executable, "-c", KILLED_HALF_WAY, project.home / "warehouse.duckdb"]).returncode == 9
+    assert project.rows("from raw._format") == [(1,)]
+
+    log = project.write("killed.log", "")
+    build = project.start("dbt", "build", log=log)
+    while build.is_alive() and "model staging.stg_transactions" not in log.read_text():
+        time.sleep(0.01)
+    build.kill()
+    build.join()
+    assert build.exitcode < 0, log.read_text()
+
+    output = project.build().output
+    assert "No table changed" in output and "built whole" not in output
+    assert stored(project) == before
+    assert project.rows("from raw._format") == [(2,)]
+
+
+def test_an_old_pin_verifies_and_an_old_release_can_be_shown(project):
+    assert "'first' is verified" in project.weir("dataset", "verify", "first").output
+    assert project.marts() != project.first
+    project.weir("rollback", "1")
+    assert project.marts() == project.first
