@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 
 from weir.contracts.schema import Node
 from weir.dbt.invocation import Invocation
@@ -25,23 +26,20 @@ class Code:
         self.of = {id: self._hash(node, self.texts[id]) for id, node in nodes.items()}
         # A hook may define SQL functions, as weir's does, and any model may call them.
         self.functions = digest([self.of[id] for id in sorted(nodes) if "on-run-start" in nodes[id]["tags"]])
+        self.contracts = self._contracts()
+        """By feed, a hash of all that can change a verdict, and not of the descriptions, owners or schedule."""
         for id, node in nodes.items():
-            if feed := node["config"]["meta"].get("weir_feed"):
-                self.of[id] = digest([self.of[id], self.contract(feed)])
+            self.of[id] += self.contracts.get(node["config"]["meta"].get("weir_feed", ""), "")
 
-    def contract(self, feed: str) -> str:
-        """Covers all that can change a verdict, and not the descriptions, owners or schedule."""
-        graph, parts = self.invocation.graph, []
-        for node in graph["sources"].values():
-            if (node["source_name"], node["name"]) == ("raw", feed):
-                parts.append(
-                    {k: v for k, v in node["config"]["meta"].items() if k not in ("owner", "contacts", "schedule")}
-                )
+    def _contracts(self) -> dict[str, str]:
+        graph, terms = self.invocation.graph, defaultdict[str, list[object]](list)
+        for node in (node for node in graph["sources"].values() if node["source_name"] == "raw"):
+            terms[node["name"]].append(node["config"]["meta"] | dict.fromkeys(("owner", "contacts", "schedule")))
         for id, node in sorted(graph["nodes"].items()):
             meta = graph["nodes"].get(node.get("attached_node") or id, node)["config"]["meta"]
-            if (meta.get("weir_feed"), meta.get("weir_role")) == (feed, "staging"):
-                parts.append({id: self._hash(node, self.texts[id])})
-        return digest(parts)
+            if meta.get("weir_role") == "staging":
+                terms[meta["weir_feed"]].append(self.of[id])
+        return {feed: digest(parts) for feed, parts in terms.items()}
 
     def hooks(self, node: Node) -> str:
         return self._reach(str([node["config"].get(name) for name in ("pre-hook", "post-hook", "sql_header")]))
@@ -63,12 +61,8 @@ class Code:
             for kind, name in settings
         }
         # Above 1 MiB, dbt's checksum of a seed is its path.
-        is_seed = node["resource_type"] == "seed"
-        seed = (
-            checksum(self.invocation.project / (node.get("root_path") or "") / node["original_file_path"])
-            if is_seed
-            else None
-        )
+        file = self.invocation.project / (node.get("root_path") or "") / node["original_file_path"]
+        seed = node["resource_type"] == "seed" and checksum(file)
         return digest([text, values, seed, layout(node)])
 
 

@@ -26,7 +26,6 @@ from weir.state.home import Home
 
 Record = dict[str, Any]
 
-SELECTING = {"select", "selector"}
 STALE_RETRY = "A file, a decision, a source or the code has changed since the build that this retries. Run: dbt build"
 
 
@@ -61,7 +60,7 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
         record["outcome"] = "partial"
         if _is_whole(build, results):
             record |= _publish(engine, build)
-        elif invocation.is_retry and invocation.command == "build" and not invocation.parameters.keys() & SELECTING:
+        elif invocation.is_retry and invocation.command == "build" and not invocation.parameters.get("select"):
             record |= {"outcome": "failed", "blockers": [STALE_RETRY]}
     _write(connection, build.home, record, checks)
 
@@ -108,12 +107,9 @@ def _findings(connection: Connection, build: Build) -> Record:
 
 def _is_whole(build: Build, results: list[Record]) -> bool:
     """Every model and test ran or, after `dbt retry`, is as it would be if it had. Unit tests read no data."""
-    left_out = {
-        id
-        for id, node in build.invocation.graph["nodes"].items()
-        if node["resource_type"] in ("model", "seed", "snapshot", "test")
-        and node["config"]["materialized"] != "ephemeral"
-    } - {result["id"] for result in results}
+    nodes, ran = build.invocation.graph["nodes"], {result["id"] for result in results}
+    left_out = {id for id in nodes.keys() - ran if id.startswith(("model.", "seed.", "snapshot.", "test."))}
+    left_out = {id for id in left_out if nodes[id]["config"]["materialized"] != "ephemeral"}
     if build.invocation.is_retry:
         left_out = {id for id in left_out if not build.versions.is_current(id)}
     return build.invocation.command == "build" and not left_out and "sample" not in build.invocation.parameters

@@ -1,6 +1,5 @@
 """What the `weir_parts` materialization, and the tests of its models, ask of the node record."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
@@ -118,35 +117,30 @@ class Work:
 
 def unverified(versions: Versions, test: str, model: str) -> dict[str, Any] | None:
     """The parts of a model that a test has yet to read, and their column. None if it has to read them all."""
-    passed, built, config = versions.records.get(test), versions.records.get(model), versions.nodes[test]["config"]
-    if (
-        not (passed and built and built.parts)
-        or passed.code != versions.code.of[test]
-        or built.parts.whole_in > passed.run
-    ):
+    node, passed, built = versions.nodes[test], versions.records.get(test), versions.records.get(model)
+    parts = built.parts if built else None
+    if not (passed and parts) or passed.code != versions.code.of[test] or parts.whole_in > passed.run:
         return None
-    if threshold_of(versions.nodes[test]) or config["store_failures"] or passed.reads == reading.ANYTHING:
+    if threshold_of(node) or node["config"]["store_failures"] or passed.reads == reading.ANYTHING:
         return None
     # A change in a parent of the model shows in the model's parts. A change in any other table could fail any row.
     changed = {parent for parent, version in versions.parents(test).items() if passed.parents.get(parent) != version}
-    if changed - {model} - _followed(versions, versions.nodes[test], model, built.parts):
+    if changed - {model} - _followed(versions, node, model, parts):
         return None
-    return {
-        "column": built.parts.column,
-        "parts": [part for part, (_, run) in built.parts.marks.items() if run > passed.run],
-    }
+    return {"column": parts.column, "parts": [part for part, (_, run) in parts.marks.items() if run > passed.run]}
 
 
 def _followed(versions: Versions, test: Mapping[str, Any], model: str, parts: nodes.Parts) -> set[str]:
     if "weir_feed" in versions.nodes[model]["config"]["meta"]:
         is_rule = test.get("attached_node") == model and test["test_metadata"]["name"] == "relationships"
         return versions.ancestors(model) if is_rule else set()
-    if not test.get("test_metadata"):
-        return set(versions.parents(model))
+    lookups = parts.shape.get("lookups", [])
+    parents = {table_of(versions.nodes[parent]): parent for parent in versions.parents(model)}
+    if not test.get("test_metadata"):  # Of a table that it looks up, a model follows only some columns.
+        return set(parents.values()) - {parents.get(lookup["table"]) for lookup in lookups}
     # A reference holds as it did if it is to the very rows that the model looks up.
-    field = str(test["test_metadata"]["kwargs"].get("field"))
-    tables = {one["table"] for one in parts.shape.get("lookups", []) if field == test["column_name"] in one["columns"]}
-    return {parent for parent in versions.parents(model) if table_of(versions.nodes[parent]) in tables}
+    field = test["test_metadata"]["kwargs"].get("field")
+    return {parents.get(one["table"], "") for one in lookups if field == test["column_name"] in one["columns"]}
 
 
 def stamps(connection: Connection, versions: Versions, model: str, column: str) -> dict[str, str] | None:
@@ -155,11 +149,8 @@ def stamps(connection: Connection, versions: Versions, model: str, column: str) 
     if not (record and record.parts and record.parts.column == column):
         return None
     ids = dict(connection.execute("select run_number, run_id from audit.runs").fetchall())
-    return {
-        found[1]: ids[run]
-        for part, (_, run) in record.parts.marks.items()
-        if (found := re.fullmatch("date '(.*)'", part))
-    }
+    dates = {part.split("'")[1]: run for part, (_, run) in record.parts.marks.items() if part.startswith("date ")}
+    return {date: ids[run] for date, run in dates.items()}
 
 
 def _literal(text: str | None, data_type: str) -> str:

@@ -21,7 +21,7 @@ def provenance(connection: Connection, build: Build) -> dict[str, object]:
         "run_id": build.invocation.id,
         "code": code_version(build.invocation.project, build.code),
         "vars": build.invocation.parameters.get("vars", {}),
-        "contracts": {contract.feed: build.code.contract(contract.feed) for contract in build.contracts},
+        "contracts": {contract.feed: build.code.contracts[contract.feed] for contract in build.contracts},
         "deliveries": warehouse.records(connection, deliveries),
     }
 

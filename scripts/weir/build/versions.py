@@ -68,7 +68,9 @@ class Versions:
         )
         if old and is_repeatable and reads != reading.ANYTHING and (old.sql, old.parents) == (ran, record.parents):
             record.version = old.version
-        record.row_code = self._row_code(record)
+        # A snapshot, dbt's own incremental model and a hook all make more of a table than its query says.
+        if node["config"]["materialized"] in ("table", "weir_parts") and not node["config"]["post-hook"]:
+            record.row_code = self._row_code(record)
         return record
 
     def parents(self, id: str) -> dict[str, str]:

@@ -35,6 +35,8 @@ def load_contracts(graph: Graph) -> list[Contract]:
     for node in graph["nodes"].values():
         if node.get("test_metadata"):
             check_test(node, graph, *gates.get(node["attached_node"], (None, {})))
+        elif "weir_plan" in meta_of(node) and node["config"]["materialized"] == "incremental":
+            raise WeirError(f"weir builds {node['original_file_path']} in parts. Remove materialized='incremental'.")
         elif node["name"] in examples and node["resource_type"] in ("model", "seed"):
             check_features(node)
     return contracts

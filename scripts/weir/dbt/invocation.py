@@ -105,7 +105,8 @@ def outcome_of(result: Any) -> dict[str, Any]:
 def leave_for_retry(results: list[Any]) -> None:
     """`dbt retry` runs no hook, and exits with 0, unless it has a node to run."""
     if results and not any(result.status in ("error", "fail", "skipped") for result in results):
-        results[-1].status, results[-1].message = RunStatus.Skipped, None
+        result = max(reversed(results), key=lambda result: result.node.resource_type == "model")
+        result.status, result.message = RunStatus.Skipped, None
 
 
 def say(text: str) -> None:

@@ -43,6 +43,7 @@ FACTS = {
     ),
     "version_end": ("stg_lines", AT_SITE % "s.valid_to" + " and {{ weir.valid_at('s', 'l.day') }}", True),
     "current": ("stg_lines", AT_SITE % "s.name" + " and s.is_current where PENDING(l.day)", True),
+    "snapshot": ("snap", "select id, day, dbt_valid_to is null as is_last from {{ ref('snap') }}", True),
     "unfiltered": ("stg_lines", f"select id, day, amount from {LINES}", True),
     "daily": ("stg_lines", f"select day, sum(amount) as amount from {LINES} where PENDING(day) group by all", True),
     "running": (
@@ -106,6 +107,10 @@ def project(tmp_path_factory):
         "models/ranked.sql", f"select id, day, rank() over (order by amount) as place, _built_in from {LINES}"
     )
     project.write("models/scaled.sql", f"select id, day, amount * 10 as amount, _built_in from {LINES}")
+    check = {"unique_key": "id", "strategy": "check", "check_cols": ["amount"]}
+    project.write(
+        "snapshots/snap.yml", {"snapshots": [{"name": "snap", "relation": "ref('stg_lines')", "config": check}]}
+    )
     for kind in ("view", "table", "ephemeral"):
         project.write(f"models/joined_{kind}.sql", f"{{{{ config(materialized='{kind}') }}}} {JOINED}")
     for name, (rows, sql, _) in FACTS.items():
@@ -186,3 +191,8 @@ def test_a_change_that_is_undone_between_selected_builds_leaves_nothing_behind(p
     project.edit("macros/unused.sql", "%}{%", "%}{# A comment. #}{%")
     build(project)
     assert rebuilt(project, "screened_lines") == rebuilt(project, "f_daily") == set()
+
+
+def test_a_model_cannot_also_be_one_of_dbts_incremental_ones(project):
+    project.edit("models/f_daily.sql", "select", "{{ config(materialized='incremental') }} select")
+    assert "Remove materialized='incremental'" in project.build(expect=1).output

@@ -91,3 +91,13 @@ def test_a_lost_row_fails_the_build_with_no_test_file(project):
     project.write("tests/counted.sql", "{{ weir.unaccounted_deliveries(['a']) }}")
     assert "Failure in test counted" in project.dbt("test", expect=1).output
     assert "No table changed" in project.build("--full-refresh").output
+
+
+def test_a_test_reads_all_when_a_looked_up_table_changes_in_a_column_that_the_model_ignores(project):
+    project.write("seeds/kinds.csv", "id,name,most\n1,one,100\n")
+    project.edit("models/fact.sql", "where", "left join {{ ref('kinds') }} using (id) where")
+    joined = "select * from {{ ref('fact') }} join {{ ref('kinds') }} using (id)"
+    project.write("tests/small.sql", joined + " where {{ weir.is_unverified('fact') }} and amount > most")
+    project.build()
+    project.edit("seeds/kinds.csv", "100", "10")
+    assert "Failure in test small" in project.build(expect=1).output
