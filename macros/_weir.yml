@@ -56,6 +56,9 @@ macros:
   - name: run_number
     description: SQL for the number of the build that is running, or else of the last.
 
+  - name: history
+    description: A query of every version of each key, with valid_from, valid_to, is_current and is_deleted.
+    arguments: [*feed]
   - name: validity
     description: The columns version_number, valid_from, valid_to and is_current, for a query whose rows are versions.
     arguments:

@@ -1,29 +1,44 @@
+{#- Of a delivery's replaced rows, those `changed` gave way to other values. Of its accepted rows, some are `stale`. -#}
+{% macro row_counts() %}{{ return(['accepted', 'quarantined', 'replaced', 'deleted', 'held', 'changed', 'stale']) }}{% endmacro %}
+
+
 {#- A feed's deliveries, with the rows that have each fate. Each is counted where it is kept, and none is a remainder. -#}
 {% macro counted_deliveries(contract) %}
-{%- set places = {
-    'accepted': contract.staging,
-    'replaced': contract.fates ~ " where _fate = 'replaced'",
-    'held': contract.screened ~ ' where _errors is null and _delivery_id in (select delivery_id from ' ~ contract.deliveries ~ " where status = 'held')",
-} %}
+{%- set fates = {'replaced': "'replaced', 'repeated', 'tied'", 'deleted': "'deleted'", 'changed': "'replaced', 'tied'"} %}
 select
-    delivery_id, path, status, reason, warnings, rows_received,
-    {%- for fate in places %}
-    coalesce({{ fate }}.row_count, 0) as rows_{{ fate }},
+    delivery_id, path, status, reason, warnings, decision, landed_in, rows_received,
+    coalesce(staged.row_count, 0) as rows_accepted,
+    case when status in ('accepted', 'held') then rows_quarantined else 0 end as rows_quarantined,
+    coalesce(held.row_count, 0) as rows_held,
+    coalesce(staged.stale, 0) as rows_stale
+    {%- for name in fates %},
+    coalesce(fates.{{ name }}, 0) as rows_{{ name }}
     {%- endfor %}
-    case when status in ('accepted', 'held') then rows_quarantined else 0 end as rows_quarantined
 from {{ contract.deliveries }}
-{%- for fate, place in places.items() %}
-left join (select _delivery_id, count(*) as row_count from {{ place }} group by _delivery_id) as {{ fate }}
-    on delivery_id = {{ fate }}._delivery_id
-{%- endfor %}
+left join (
+    select _delivery_id, count(*) as row_count, count(*) filter (where _is_stale) as stale from {{ contract.staging }} group by _delivery_id
+) as staged on delivery_id = staged._delivery_id
+left join (
+    select _delivery_id
+    {%- for name, kinds in fates.items() %},
+        cast(sum(_rows) filter (where _fate in ({{ kinds }})) as bigint) as {{ name }}
+    {%- endfor %}
+    from {{ contract.fates }} group by _delivery_id
+) as fates on delivery_id = fates._delivery_id
+left join (
+    select _delivery_id, count(*) as row_count from {{ contract.screened }}
+    where _errors is null and _delivery_id in (select delivery_id from {{ contract.deliveries }} where status = 'held')
+    group by _delivery_id
+) as held on delivery_id = held._delivery_id
 {% endmacro %}
 
 
 {#- `deliveries` has those counts. -#}
 {% macro unaccounted(deliveries) %}
-select path, rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_held
+select path, rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_deleted, rows_held
 from {{ deliveries }}
-where rows_accepted + rows_quarantined + rows_replaced + rows_held <> case when status in ('accepted', 'held') then rows_received else 0 end
+where rows_accepted + rows_quarantined + rows_replaced + rows_deleted + rows_held
+    <> case when status in ('accepted', 'held') then rows_received else 0 end
 {% endmacro %}
 
 

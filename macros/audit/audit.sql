@@ -7,6 +7,8 @@
 
     {% do run_query('create or replace table audit.deliveries as ' ~ weir.audit_deliveries(contracts)) %}
     {% do run_query('create or replace view audit.unaccounted as ' ~ weir.unaccounted('audit.deliveries')) %}
+    {% do run_query('create or replace table audit.changes as ' ~ weir.audit_changes(contracts)) %}
+    {% do run_query('create or replace table audit.questions as ' ~ weir.audit_questions(contracts)) %}
     {% do run_query('create or replace table audit.rules as ' ~ weir.audit_rules(contracts)) %}
     {% do run_query('create or replace table audit.schedule as ' ~ weir.audit_schedule(weir.contracts())) %}
     {% do run_query('create or replace table audit.watermarks as ' ~ weir.audit_watermarks(contracts)) %}
@@ -29,14 +31,13 @@
 
 
 {% macro audit_deliveries(contracts) %}
+{%- set columns = {'delivery_id': 'integer', 'status': 'varchar', 'reason': 'varchar', 'warnings': 'varchar', 'decision': 'varchar'} %}
+{%- for fate in weir.row_counts() %}{% do columns.update({'rows_' ~ fate: 'bigint'}) %}{% endfor %}
 with judged as (
-    {{ weir.no_rows({
-        'delivery_id': 'integer', 'status': 'varchar', 'reason': 'varchar', 'warnings': 'varchar',
-        'rows_accepted': 'bigint', 'rows_quarantined': 'bigint', 'rows_replaced': 'bigint', 'rows_held': 'bigint',
-    }) }}
+    {{ weir.no_rows(columns) }}
     {%- for contract in contracts %}
     union all
-    select delivery_id, status, reason, warnings, rows_accepted, rows_quarantined, rows_replaced, rows_held
+    select {{ columns | join(', ') }}
     from ({{ weir.counted_deliveries(contract) | indent }}) as counted
     {%- endfor %}
 )
@@ -48,12 +49,14 @@ select
     log.revision,
     log.sha256,
     log.batch_date,
+    log.path_values,
     -- A delivery is pending only while an error, or a selection, keeps its feed from being built.
     coalesce(judged.status, case when log.refusal is null then 'pending' else 'refused' end) as status,
     coalesce(judged.reason, log.refusal) as reason,
     judged.warnings,
+    judged.decision,
     log.records as rows_received,
-    {%- for fate in ['accepted', 'quarantined', 'replaced', 'held'] %}
+    {%- for fate in weir.row_counts() %}
     coalesce(judged.rows_{{ fate }}, 0) as rows_{{ fate }},
     {%- endfor %}
     log.landed_in,

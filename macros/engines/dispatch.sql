@@ -43,8 +43,11 @@
 
 {% macro stop_with(problem) %}{{ return(adapter.dispatch('stop_with', 'weir')(problem)) }}{% endmacro %}
 
-{#- An aggregate that changes with any value of these columns, or their types, and not with the order of the rows. -#}
-{% macro rows_hash(columns) %}{{ return(adapter.dispatch('rows_hash', 'weir')(columns)) }}{% endmacro %}
+{#- A value that changes with any value of these columns, or with their types. -#}
+{% macro row_hash(columns) %}{{ return(adapter.dispatch('row_hash', 'weir')(columns)) }}{% endmacro %}
+
+{#- The same of many rows, in any order. -#}
+{% macro rows_hash(columns) %}{{ return(adapter.dispatch('add_hashes', 'weir')(weir.row_hash(columns))) }}{% endmacro %}
 
 {#- May leave out those of `rows` whose key comes only once. -#}
 {% macro may_repeat(key, rows) %}{{ return(adapter.dispatch('may_repeat', 'weir')(key, rows)) }}{% endmacro %}

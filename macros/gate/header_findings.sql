@@ -4,7 +4,7 @@ with declared (column_name, folded, is_optional, optional_until) as (
     values
     {%- for column in contract.columns.values() %}
     {%- for header in column.headers %}
-        ({{ weir.literal(column.name) }}, {{ weir.literal(weir.fold(header)) }}, {{ (column.settings.optional or false) | lower }}, {{ weir.optional_until(column, contract) }}){{ ',' if not loop.last }}
+        ({{ weir.literal(column.name) }}, {{ weir.literal(weir.fold(header)) }}, {{ (column.settings.optional or 'from_path' in column.settings) | lower }}, {{ weir.optional_until(column, contract) }}){{ ',' if not loop.last }}
     {%- endfor %}{{ ',' if not loop.last }}
     {%- endfor %}
     {%- for header in weir.as_list(contract.settings.ignored_columns) %},
@@ -52,7 +52,7 @@ findings as (
         delivery_id,
         'column "' || header || '" is not in the contract (' || coalesce(
             'likely ' || likely_name || ' renamed: add it to the aliases of that column',
-            'add it, or list it in ignored_columns'
+            'add it, with optional: true if earlier files lack it, or list it in ignored_columns'
         ) || ')' as finding
     from undeclared
     union all

@@ -7,7 +7,9 @@
 
 {% macro judging_query(contract) %}
 {%- set rules = weir.delivery_rules(contract) %}
-{%- set needs_overwrite_setting = not (contract.key or contract.settings.when_overwritten) %}
+{%- set needs_overwrite_setting = not (contract.key or contract.settings.when_overwritten or contract.settings.extract == 'full') %}
+{%- set has_undated = (weir.as_list(contract.settings.files) | join).count('{date') < weir.as_list(contract.settings.files) | length %}
+{%- set other_part = 'another part of its extract is held' %}
 with deliveries as (
     {{ weir.life_cycle(contract) | trim | indent }}
 ),
@@ -20,6 +22,7 @@ measured as (
         {%- endfor %}
         count(_errors) as rows_quarantined,
         max(_built_in) as screened_in,
+        count(*) filter (where not ({{ weir.has_key(contract) if weir.is_dump(contract) else 'true' }})) as rows_without_key,
         min(case when _errors is null then _event_date end) as first_event_date,
         max(case when _errors is null then _event_date end) as last_event_date
     from {{ contract.screened }}
@@ -39,64 +42,112 @@ checked as (
         deliveries.*,
         coalesce(measured.rows_quarantined, 0) as rows_quarantined,
         measured.screened_in,
+        measured.rows_without_key,
         measured.first_event_date,
         measured.last_event_date,
         {{ weir.joined(['headers.finding', 'controls.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
-        {{ weir.joined(weir.limit_findings(rules, 'warn'), '; ') }} as warnings
+        {{ weir.joined(weir.limit_findings(rules, 'warn') + ["case when records = 0 then 'the extract has no rows' end"] * (contract.settings.extract == 'full'), '; ') }} as warnings
     from deliveries
     left join measured on deliveries.delivery_id = measured.delivery_id
     left join headers on deliveries.delivery_id = headers.delivery_id
     left join controls on deliveries.delivery_id = controls.delivery_id
 ),
 
--- Without a key, new bytes at an undated path could be new rows or the old ones again.
 compared as (
     select
         *,
-        case
-            when {{ needs_overwrite_setting | lower }} and revision > min(
-                case when status is null and (errors is null or decision = 'accept') then revision end
-            ) over (partition by path)
-            then 'the file was overwritten and the feed has no key. '
+        coalesce(doubt, case
+            {%- if needs_overwrite_setting %}
+            -- Without a key, new bytes at an undated path could be new rows or the old ones again.
+            when delivery_id > min(case when status is null then delivery_id end) over (partition by name)
+                then 'the file was overwritten and the feed has no key. '
                 || 'Set when_overwritten: append (these are new rows) or replace (they take the place of the old)'
-        end as overwritten
+            {%- endif %}
+            -- Without one of its parts, a dump would delete members.
+            when {{ weir.is_dump(contract) | lower }} and errors is null and bool_or(status is null and errors is not null and decision is null) over (partition by extract_number)
+                then '{{ other_part }}'
+        end) as question
     from checked
 ),
 
+passed as (
+    select *, status is null and (coalesce(errors, question) is null or coalesce(decision = 'accept', false)) as passes from compared
+),
+
+-- A held file stays held unless a later one makes up for it. One that readers have seen waits for a person in any case.
 judged as (
     select
         *,
         case
             when status is not null then status
-            when coalesce(errors, overwritten) is null or decision = 'accept' then 'accepted'
-            when has_successor and errors is not null then 'superseded'
+            when passes then 'accepted'
+            {%- if weir.is_dump(contract) or contract.key and has_undated %}
+            when coalesce(question, '{{ other_part }}') = '{{ other_part }}'
+                and delivery_id not in (select delivery_id from raw._published where status = 'accepted')
+                and {{ weir.is_made_up_for(contract) | trim | indent(16) }}
+                then 'superseded'
+            {%- endif %}
             else 'held'
         end as verdict
-    from compared
+    from passed
 )
 
 select
-    judged.delivery_id,
-    judged.feed,
-    judged.path,
-    judged.revision,
-    judged.sha256,
-    judged.batch_date,
-    judged.precedence,
-    judged.verdict as status,
+    delivery_id,
+    feed,
+    path,
+    revision,
+    sha256,
+    batch_date,
+    precedence,
+    verdict as status,
     case
-        when judged.status is not null then judged.reason
-        when judged.decision = 'accept' then judged.decision_reason
-        else {{ weir.joined(['judged.errors', 'judged.overwritten'], '; ') }}
+        when status is not null then reason
+        when decision = 'accept' then decision_reason
+        else {{ weir.joined(['errors', 'question'], '; ') }}
     end as reason,
-    case when judged.status is null then judged.warnings end as warnings,
-    judged.decision,
-    judged.records as rows_received,
-    judged.rows_quarantined,
-    judged.first_event_date,
-    judged.last_event_date,
-    judged.screened_in
+    case when status is null then warnings end as warnings,
+    decision,
+    records as rows_received,
+    rows_quarantined,
+    rows_without_key,
+    first_event_date,
+    last_event_date,
+    screened_in,
+    landed_in,
+    name,
+    turn,
+    extract_number,
+    {{ "coalesce(extract_number >= max(case when passes then extract_number end) over (), true)" if weir.is_dump(contract) else 'true' }} as is_current,
+    coalesce(cast(batch_date as timestamp(6)), landed_at) as delivered_at,
+    last_arrival
 from judged
+inner join (select landed_in, max(delivery_id) as last_arrival from raw._deliveries group by landed_in) as runs using (landed_in)
+{% endmacro %}
+
+
+{#- A later extract makes up for a dump. An overwritten file is made up for by later versions that bring all its keys. -#}
+{% macro is_made_up_for(contract) %}
+{%- if weir.is_dump(contract) %}
+extract_number < max(case when passes then extract_number end) over ()
+{%- else %}
+{%- set key = weir.key_columns(contract) %}
+{%- set waiting = '(select delivery_id as _id, name as _name from passed where status is null and not passes and is_overwritten)' %}
+is_overwritten and delivery_id not in (
+    select _delivery_id
+    from {{ contract.screened }}
+    inner join {{ waiting }} as waiting on _delivery_id = _id
+    left join (
+        select {{ key }}, _name, max(_later) as _brought_by
+        from {{ contract.screened }}
+        inner join (select delivery_id as _later, name as _name from passed where passes and name in (select _name from {{ waiting }} as waiting)) as later
+            on _delivery_id = _later
+        where _errors is null
+        group by {{ key }}, _name
+    ) as brought using ({{ key }}, _name)
+    where coalesce(_brought_by, 0) < _delivery_id
+)
+{%- endif %}
 {% endmacro %}
 
 

@@ -1,73 +1,120 @@
 {#-
     A feed's deliveries, with the status that follows from the log and the decisions alone.
-    It is null for a live delivery, which is screened and then accepted or held.
+    It is null for a live delivery, which is screened and then accepted or held. `doubt` is a reason to hold it.
 -#}
 {% macro life_cycle(contract) %}
-{%- set is_full = contract.settings.extract == 'full' %}
-{%- set replaces = is_full or contract.settings.when_overwritten == 'replace' %}
-with decisions as (
+{%- set settings, is_full = contract.settings, contract.settings.extract == 'full' %}
+{%- set is_ordered = contract.key or is_full %}
+{%- set is_resent = not is_ordered and settings.get('when_repeated', 'ignore' if settings.event_time) == 'ignore' %}
+with logged as (
     select
-        path,
-        sha256,
-        max_by(decision, decision_number) as decision,
-        max_by(reason, decision_number) as decision_reason
-    from raw._decisions
-    group by path, sha256
+        *,
+        regexp_replace(path, '\.[gG][zZ]$', '') as name,
+        coalesce(batch_date > {{ weir.add_to_date('cast(landed_at as date)', 1) }}, false) as is_early
+    from raw._deliveries
+    where feed = {{ weir.literal(contract.feed) }}
 ),
 
-logged as (
+-- Files with one identity are copies of each other, and a decision about one is about all.
+identified as (
     select
-        deliveries.*,
-        decisions.decision,
-        decisions.decision_reason,
-        coalesce(decisions.decision = 'discard', false) as is_discarded,
-        -- Where rows tie, the higher precedence wins. Only versions of one path are ordered by arrival.
-        row_number() over (
-            order by deliveries.batch_date nulls first, deliveries.path, deliveries.revision
-        ) as precedence
-    from raw._deliveries as deliveries
-    left join decisions on deliveries.path = decisions.path and deliveries.sha256 = decisions.sha256
-    where deliveries.feed = {{ weir.literal(contract.feed) }}
+        *,
+        concat_ws(
+            ' ', content, path_values, case when records = 0 then name end,
+            case when {{ 'is_early' if is_resent else 'true' }} then cast(batch_date as varchar) end
+        ) as identity,
+        path <> first_value(path) over (partition by name, content order by delivery_id) as is_repacked,
+        -- Where rows tie, the higher precedence wins. Only versions of one name are ordered by arrival.
+        row_number() over (order by batch_date nulls first, {{ 'edition, ' if is_full }}sequence, name, delivery_id) as precedence,
+        dense_rank() over (order by batch_date nulls first, sequence) as turn,
+        dense_rank() over (partition by name order by grown_from) as version
+    from logged
+),
+
+decisions as (
+    select identity, max_by(decision, decision_number) as decision, max_by(reason, decision_number) as decision_reason
+    from raw._decisions
+    inner join identified using (path, sha256)
+    group by identity
+),
+
+decided as (
+    select
+        identified.*, decision, decision_reason,
+        refusal is null and not is_repacked and coalesce(decision = 'accept', not is_early) as stands
+    from identified
+    left join decisions on identified.identity = decisions.identity
 ),
 
 succeeded as (
     select
         *,
-        precedence < max(case when not is_discarded and refusal is null then precedence end)
-            over ({{ '' if is_full else 'partition by path' }}) as has_successor
-    from logged
+        coalesce(delivery_id < max(case when stands then delivery_id end) over (partition by name), false) as is_overwritten,
+        coalesce(delivery_id < max(case when stands then delivery_id end) over (partition by grown_from), false) as has_grown,
+        -- An undated name is a new extract each time that it is overwritten.
+        dense_rank() over (
+            order by batch_date nulls first, edition{{ ', case when batch_date is null then version end' if settings.when_overwritten != 'replace' }}
+        ) as extract_number
+    from decided
 ),
 
 standing as (
     select
         *,
         case
-            when is_discarded then 'discarded'
-            when has_successor and {{ 'true' if replaces else '(batch_date is not null or refusal is not null)' }}
+            when decision = 'discard' then 'discarded'
+            when is_repacked then 'duplicate'
+            when has_grown or is_overwritten and ({{ 'true' if settings.when_overwritten == 'replace' else "batch_date is not null or content = ''" }})
                 then 'superseded'
+            {%- if is_full %}
+            when {{ 'refusal is not null and ' if contract.key }}extract_number < max(case when stands then extract_number end) over ()
+                then 'superseded'
+            {%- endif %}
             when refusal is not null then 'refused'
-        end as fate
+        end as ending
     from succeeded
 ),
 
 compared as (
     select
         *,
-        first_value(delivery_id) over (partition by sha256, fate order by batch_date nulls first, path, revision desc)
-            as original_id,
-        first_value(path) over (partition by sha256, fate order by batch_date nulls first, path) as original_path
+        {%- if is_full %}
+        lag(path) over (partition by ending, identity, extract_number order by precedence) as original,
+        {%- elif contract.key %}
+        -- A copy that follows another file says again what that one changed, so it counts.
+        case when identity = lag(identity) over (partition by ending order by precedence)
+            then lag(path) over (partition by ending order by precedence) end as original,
+        {%- else %}
+        case when row_number() over copies > 1 then first_value(path) over copies end as original,
+        {%- endif %}
+        first_value(identity) over namesakes <> identity and records > 0 as is_repeated,
+        first_value(path) over namesakes as repeats
     from standing
-)
+    window
+        copies as (partition by ending, identity order by turn, name, delivery_id desc),
+        namesakes as (partition by ending, content, path_values order by precedence)
+){{ ',\n\n' ~ weir.extracts(contract) | trim if is_full }}
 
 select
-    delivery_id, feed, path, revision, sha256, batch_date, records, landed_in, landed_at,
-    precedence, has_successor, decision, decision_reason,
-    coalesce(fate, case when delivery_id <> original_id and records > 0 then 'duplicate' end) as status,
+    delivery_id, feed, path, name, revision, sha256, batch_date, path_values, records, landed_in, landed_at,
+    precedence, turn, compared.extract_number, is_overwritten, decision, decision_reason,
+    coalesce(ending, case when original is not null then 'duplicate' end) as status,
     case
-        when fate = 'discarded' then decision_reason
-        when fate = 'superseded' then 'a later delivery takes its place'
-        when fate = 'refused' then refusal
-        when delivery_id <> original_id and records > 0 then 'the same bytes as ' || original_path
-    end as reason
+        when ending = 'discarded' then decision_reason
+        when ending = 'duplicate' then 'the same content as a file of its name, packed or unpacked'
+        when ending = 'superseded' then 'a later delivery takes its place'
+        when ending = 'refused' then refusal
+        when original is not null then 'the same content as ' || original
+    end as reason,
+    case
+        when is_early then 'it is dated ' || cast(batch_date as varchar) || ', after the day that it landed'
+        {%- if is_full %}
+        else {{ weir.extract_doubt(contract) | trim | indent(8) }}
+        {%- elif not (contract.key or settings.when_repeated or settings.event_time) %}
+        when is_repeated then 'it has the same content as ' || repeats || ', and another date. '
+            || 'Set when_repeated: count (these are new rows) or ignore (the old file was sent again)'
+        {%- endif %}
+    end as doubt
 from compared
+{{ 'left join extracts on compared.extract_number = extracts.extract_number' if is_full }}
 {% endmacro %}

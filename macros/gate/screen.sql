@@ -37,13 +37,21 @@ typed as (
     from cleaned
 ),
 
+dated as (
+    select
+        coalesce({{ contract.settings.deleted_when or 'false' }}, false) as _is_deleted,
+        cast({{ event_time }} as date) as _event_date,
+        typed.*
+    from typed
+),
+
 checked as (
     select
         {%- for rule in rules %}
         {{ rule.is_broken }} as {{ weir.identifier(rule.id) }},
         {%- endfor %}
-        typed.*
-    from typed
+        dated.*
+    from dated
 )
 
 select
@@ -53,7 +61,8 @@ select
     _delivery_id,
     _record_number,
     _batch_date,
-    cast({{ event_time }} as date) as _event_date,
+    _event_date,
+    _is_deleted,
     {{ weir.broken_rules(rules, 'error') }} as _errors,
     {{ weir.broken_rules(rules, 'warn') }} as _warnings,
     {{ weir.run_number() }} as _built_in
@@ -80,7 +89,7 @@ from checked
 {% macro plan_screening(work, feed) %}
     {% set contract = weir.contract(feed) %}
     {% set wanted -%}
-        select delivery_id as part, concat_ws(' ', cast(landed_in as varchar), cast(batch_date as varchar)) as fingerprint
+        select delivery_id as part, concat_ws(' ', cast(landed_in as varchar), cast(batch_date as varchar), path_values) as fingerprint
         from ({{ weir.life_cycle(contract) }}) as deliveries
         where status is null
     {%- endset %}

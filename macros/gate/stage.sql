@@ -7,25 +7,33 @@
 
 {#- Relations go without their database's name, so the view still works in a copy of the file. -#}
 {% macro staging_query(contract) %}
-{%- set fates = contract.fates.include(database=false) %}
+{%- set fates, is_dump = contract.fates.include(database=false), weir.is_dump(contract) %}
+{%- set columns = contract.columns.values() | map(attribute='sql') | join(', ') ~ ', _delivery_id, _record_number, _batch_date, _event_date' %}
+with staged as (
+    select _delivery_id as _staged_id, _built_in as _staged_in from {{ fates }}
+    where _fate = 'staged'{{ " and _place = (select max(_place) from " ~ fates ~ " where _fate = 'staged')" if is_dump }}
+)
+
 select
-    {%- for column in contract.columns.values() %}
-    screened.{{ column.sql }},
-    {%- endfor %}
-    screened._delivery_id,
-    screened._record_number,
-    screened._batch_date,
-    screened._event_date,
+    {{ columns }},
     {{ weir.is_late(contract) }} as _is_late,
-    screened._warnings,
-    staged._built_in
-from {{ contract.screened.include(database=false) }} as screened
-inner join {{ fates }} as staged on screened._delivery_id = staged._delivery_id and staged._fate = 'staged'
-where screened._errors is null
+    _warnings,
+    {{ 'coalesce(_stale_in, _staged_in)' if contract.key else '_staged_in' }} as _built_in,
+    {{ '_stale_in is not null' if contract.key else 'false' }} as _is_stale
+from {{ contract.screened.include(database=false) }}
+inner join staged on _delivery_id = _staged_id
 {%- if contract.key %}
-    and not exists (
-        select 1 from {{ fates }} as fates
-        where fates._delivery_id = screened._delivery_id and fates._record_number = screened._record_number
-    )
+left join (
+    select _delivery_id as _id, _record_number as _number, case when _fate = 'stale' then _built_in end as _stale_in
+    from {{ fates }}
+    where _fate not in ('staged', 'begins')
+) as fates on _delivery_id = _id and _record_number = _number
+{%- endif %}
+where _errors is null{{ ' and (_id is null or _stale_in is not null)' if contract.key }}
+{%- if is_dump %}
+union all
+select {{ columns }}, {{ weir.is_late(contract) }}, _warnings, _built_in, true
+from {{ fates }}
+where _fate = 'stale' and _part in (select _staged_id from staged)
 {%- endif %}
 {% endmacro %}

@@ -35,6 +35,9 @@ macros:
   - name: test_max_null_ratio
     description: A delivery rule on the share of a file's rows with no value in the column.
     arguments: [*model, *column, *ratio]
+  - name: test_max_loss
+    description: The share of rows that a feed may lose against its last release, or a full extract against the one before.
+    arguments: [*model, *ratio]
   - name: test_row_count
     description: A delivery rule on a file's number of records. Give at least one limit.
     arguments: [*model, *min, *max]

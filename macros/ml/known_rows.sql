@@ -25,7 +25,7 @@ contested as (
         ) as _known_until
     from dated
     left join (select _delivery_id, _record_number, _place from {{ contract.fates }}) as fates using (_delivery_id, _record_number)
-    where ({{ key }}) in (select {{ key }} from {{ contract.fates }} where _fate = 'replaced')
+    where ({{ key }}) in (select {{ key }} from {{ contract.fates }} where _fate <> 'staged')
 )
 {%- endif %}
 
@@ -37,7 +37,7 @@ select
 from dated
 {%- if key %}
 left join contested using (_delivery_id, _record_number)
-where _known_from < coalesce(_known_until, date '9999-12-31')
+where _known_from < coalesce(_known_until, date '9999-12-31') and not _is_deleted
 {%- endif %}
 {% endmacro %}
 

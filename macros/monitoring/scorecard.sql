@@ -8,7 +8,7 @@ with files as (
     {{ weir.no_rows({'delivery_id': 'integer', 'day': 'date'}) }}
     {%- for contract in contracts %}
     union all
-    select delivery_id, coalesce(batch_date, last_event_date) from {{ contract.deliveries }}
+    select delivery_id, coalesce(batch_date, last_event_date) from {{ contract.deliveries }} where is_current
     {%- endfor %}
 ),
 

@@ -1,9 +1,17 @@
 {% macro rows_to_test(relation) %}
-    {% set conditions = [config.get('where'), weir.unverified_for(model) if execute] | select | list %}
+    {% set conditions = [config.get('where'), weir.unverified_for(model) if execute, weir.unless_deleted(model) if execute] | select | list %}
     {% if conditions %}
         {{ return('(select * from ' ~ relation ~ ' where (' ~ conditions | join(') and (') ~ ')) dbt_subquery') }}
     {% endif %}
     {{ return(relation) }}
+{% endmacro %}
+
+
+{#- A reference rule lets a row outlive its member, and so must the test that proves it. -#}
+{% macro unless_deleted(test) %}
+    {% set is_rule = test.test_metadata.name == 'relationships' and graph.nodes.get(test.attached_node) and graph.nodes[test.attached_node].config.meta.weir_role == 'staging' %}
+    {% set was_member = weir.was_member(test, test.column_name) if is_rule %}
+    {{ return(was_member and 'not ' ~ was_member) }}
 {% endmacro %}
 
 
@@ -37,5 +45,6 @@
 
 {% macro unverified_rows(id) %}
     {% set found = adapter.weir.unverified(model.unique_id, id) if flags.WHICH == 'build' and adapter.weir is defined %}
-    {{ return(found and weir.for_parts(weir.is_among_parts(found.column, 'pending'), {'pending': found.parts, 'stale': []})) }}
+    {#- A dump's parts are those of its fates. Its staged rows are one extract, and are all read. -#}
+    {{ return(found and found.column != '_part' and weir.for_parts(weir.is_among_parts(found.column, 'pending'), {'pending': found.parts, 'stale': []})) }}
 {% endmacro %}

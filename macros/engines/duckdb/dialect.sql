@@ -45,9 +45,11 @@
 
 {% macro duckdb__stop_with(problem) %}select error({{ weir.literal(problem) }}){% endmacro %}
 
-{% macro duckdb__rows_hash(columns) -%}
-    sum(hash(hash({{ weir.literal(columns | join(' ', 'name') ~ ' ' ~ columns | join(' ', 'dtype')) }}{% for column in columns %}, {{ weir.identifier(column.name) }}{% endfor %})))
+{% macro duckdb__row_hash(columns) -%}
+    hash(hash({{ weir.literal(columns | join(' ', 'name') ~ ' ' ~ columns | join(' ', 'dtype')) }}{% for column in columns %}, {{ weir.identifier(column.name) }}{% endfor %}))
 {%- endmacro %}
+
+{% macro duckdb__add_hashes(hash) %}sum({{ hash }}){% endmacro %}
 
 {#- Few keys come twice, and ranking only those spares the rest a sort. -#}
 {% macro duckdb__may_repeat(key, rows) %}({{ key }}) in (select {{ key }} from {{ rows }} group by {{ key }} having count(*) > 1){% endmacro %}

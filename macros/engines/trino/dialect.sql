@@ -68,13 +68,15 @@
 {% macro trino__stop_with(problem) %}select cast(fail({{ weir.literal(problem) }}) as varchar){% endmacro %}
 
 {#- `checksum` adds up its rows' hashes, and that of a plain row would not notice two rows swapping a value. -#}
-{% macro trino__rows_hash(columns) -%}
-    to_hex(checksum(md5(to_utf8(json_format(cast(array[{{ weir.literal(columns | join(' ', 'name') ~ ' ' ~ columns | join(' ', 'dtype')) }}
+{% macro trino__row_hash(columns) -%}
+    md5(to_utf8(json_format(cast(array[{{ weir.literal(columns | join(' ', 'name') ~ ' ' ~ columns | join(' ', 'dtype')) }}
     {%- for column in columns -%}
-        {%- set text = 'json_format(cast(%s as json))' if column.dtype.startswith(('array', 'map', 'row')) else 'cast(%s as varchar)' -%}
+        {%- set text = 'json_format(cast(%s as json))' if (column.dtype or '').startswith(('array', 'map', 'row')) else 'cast(%s as varchar)' -%}
         , {{ ('to_hex(%s)' if column.dtype == 'varbinary' else text) % weir.identifier(column.name) }}
-    {%- endfor %}] as json))))))
+    {%- endfor %}] as json))))
 {%- endmacro %}
+
+{% macro trino__add_hashes(hash) %}to_hex(checksum({{ hash }})){% endmacro %}
 
 {#- Trino works a CTE out again at each use, so one ranking of all costs less than two readings. -#}
 {% macro trino__may_repeat(key, rows) %}true{% endmacro %}

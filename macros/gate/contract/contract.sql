@@ -59,19 +59,22 @@
 {% endmacro %}
 
 
-{#- For each column, SQL for its text in the raw table, under whichever of its names a file used. -#}
+{#- For each column, SQL for its text in the raw table, under whichever of its names a file used, or else in the path. -#}
 {% macro delivered_text(contract) %}
     {% set landed = {} %}
     {% for column in adapter.get_columns_in_relation(contract.raw) if column.name not in ['_delivery_id', '_record_number', '_malformed'] %}
         {% do landed.update({weir.fold(column.name): 'raw.' ~ weir.identifier(column.name)}) %}
     {% endfor %}
 
-    {% set text = {} %}
+    {% set text, placeholders = {}, contract.columns.values() | map(attribute='settings.from_path') | select | unique | sort %}
     {% for column in contract.columns.values() %}
         {% set found = [] %}
         {% for header in column.headers if weir.fold(header) in landed %}
             {% do found.append(landed[weir.fold(header)]) %}
         {% endfor %}
+        {% if column.settings.from_path %}
+            {% do found.append("split_part(deliveries.path_values, '/', " ~ (placeholders.index(column.settings.from_path) + 1) ~ ')') %}
+        {% endif %}
         {% do text.update({column.name: weir.first_of(found)}) %}
     {% endfor %}
     {{ return(text) }}

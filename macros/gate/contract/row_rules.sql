@@ -24,6 +24,11 @@
         {% endif %}
     {% endfor %}
 
+    {#- A deletion needs only its key and its place in time. -#}
+    {% for rule in rules[1:] if contract.settings.deleted_when and not (rule.name in ['type', 'format', 'presence'] and rule.column in contract.key + [contract.settings.latest_by]) %}
+        {% do rule.update(is_broken='not _is_deleted and (' ~ rule.is_broken ~ ')') %}
+    {% endfor %}
+
     {{ return(weir.with_ids(rules)) }}
 {% endmacro %}
 
@@ -70,7 +75,29 @@
         {% set parent, field = graph.nodes.get(id) or graph.sources[id], test.test_metadata.kwargs.field %}
         {% set members = 'select ' ~ field ~ ' as member from ' ~ parent.relation_name ~ ' where ' ~ field ~ ' is not null' %}
         {% set is_broken = column.sql ~ ' is not null and ' ~ column.sql ~ ' not in (' ~ members ~ ')' %}
+        {% set was_member = weir.was_member(test, column.sql) %}
+        {% set is_broken = is_broken ~ (' and not ' ~ was_member if was_member else '') %}
         {{ return(dict(weir.rule('reference', column.name, is_broken, 'is not in ' ~ parent.name, 'integrity'), parent=id)) }}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{#- If a reference is to a feed that deletes: SQL for whether the row is from before its member was deleted. -#}
+{% macro was_member(test, column) %}
+    {% for id in test.depends_on.nodes if id != test.attached_node and graph.nodes.get(id) and graph.nodes[id].config.meta.weir_role == 'staging' %}
+        {% set parent = weir.contract(graph.nodes[id].config.meta.weir_feed) %}
+        {% set condition -%}
+            exists (
+                select 1 from (
+                    select {{ test.test_metadata.kwargs.field }} as _member, cast(max(_at) as date) as _deleted_on, max(_last_arrival) as _last_arrival
+                    from {{ parent.fates }} where _fate = 'deleted' group by 1
+                ) as gone
+                where _member = {{ column }}
+                    and (_event_date <= _deleted_on or _batch_date <= _deleted_on or _batch_date is null and _delivery_id <= _last_arrival)
+            )
+        {%- endset %}
+        {{ return(condition if weir.is_dump(parent) or parent.settings.deleted_when else none) }}
     {% endfor %}
     {{ return(none) }}
 {% endmacro %}

@@ -53,3 +53,21 @@
     {% set limits = [(rule.get('min'), '>=', 'at least'), (rule.get('max'), '<=', 'at most')] %}
     {{ return(weir.bounds('coalesce(' ~ measure ~ ', 0)', limits)) }}
 {% endmacro %}
+
+
+{#- A build asks this of every feed. Listing the test sets the ratio. -#}
+{% test max_loss(model, ratio) %}
+    {% do weir.declare('weir_loss', {'ratio': ratio}, 'completeness') %}
+    {% if execute %}
+        {% set contract = weir.contract_of(model) %}
+        {{ weir.unaccepted_loss(contract, '(' ~ weir.counted_deliveries(contract) ~ ')') }}
+    {% endif %}
+{% endtest %}
+
+
+{% macro loss_limit(contract) %}
+    {% for test in contract.tests if test.config.meta.get('weir_loss') %}
+        {{ return({'ratio': test.config.meta.weir_loss.ratio, 'severity': test.config.severity | lower}) }}
+    {% endfor %}
+    {{ return({'ratio': 0.2, 'severity': 'error'}) }}
+{% endmacro %}

@@ -68,7 +68,7 @@ select period, column_name, unit, measure, label, null, cast(value as double) fr
 select *, {{ feed.period }} as _period
 from {{ feed.staging if feed.has_event_date else feed.screened }}
 where _delivery_id in (select delivery_id from {{ feed.sources }} where {{ weir.is_pending('period') }})
-    and {{ weir.is_pending(feed.period) }}{{ ' and _errors is null' if not feed.has_event_date }}
+    and {{ weir.is_pending(feed.period) }}{{ ' and _errors is null and not _is_deleted' if not feed.has_event_date }}
 {% endmacro %}
 
 
@@ -88,10 +88,10 @@ where _delivery_id in (select delivery_id from {{ feed.sources }} where {{ weir.
         left join (
             select {{ feed.period }} as period, _delivery_id, count(*) as row_count
             from {{ feed.screened }}
-            where _errors is null
+            where _errors is null and _delivery_id in (select delivery_id from {{ feed.deliveries }} where is_current)
             group by {{ feed.period }}, _delivery_id
         ) as valid on deliveries.delivery_id = valid._delivery_id
-        where deliveries.status = 'accepted' and coalesce(valid.period, deliveries.batch_date) is not null
+        where deliveries.status = 'accepted' and deliveries.is_current and coalesce(valid.period, deliveries.batch_date) is not null
     {%- endset %}
 
     {% set wanted %}

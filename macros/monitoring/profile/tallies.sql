@@ -100,6 +100,7 @@ from (
         from profiled
         inner join {{ feed.sources }} as sources
             on profiled._delivery_id = sources.delivery_id and profiled._period = sources.period
+        inner join raw._deliveries as deliveries on profiled._delivery_id = deliveries.delivery_id
         inner join {{ feed.raw }} as raw
             on profiled._delivery_id = raw._delivery_id and profiled._record_number = raw._record_number
         cross join unnest(array[{% for name in names | unique %}{{ weir.literal(name) }}{{ ', ' if not loop.last }}{% else %}''{% endfor %}]) as spelled (column_name)

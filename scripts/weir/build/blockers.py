@@ -7,7 +7,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import findings, summary
+from weir.build import changes, findings, summary
 from weir.build.checks import is_statistical
 from weir.build.start import Build
 from weir.engines.base import Engine
@@ -27,6 +27,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
     return [
         *_deliveries(connection),
         *_unaccounted(connection, build),
+        *changes.blockers(connection, build.versions.staged_feeds()),
         *_missing_files(connection, build),
         *findings.blockers(findings.of_run(connection, build.number)),
         *(_node(engine, build, result) for result in failed),
@@ -34,14 +35,20 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
 
 
 def _deliveries(connection: Connection) -> Iterator[str]:
-    query = "select * from audit.deliveries where status in ('held', 'refused') order by status desc, path"
+    query = """
+        select *, revision < max(revision) over (partition by path) as is_overwritten from audit.deliveries
+        qualify status in ('held', 'refused') order by status desc, path, revision
+    """
     for delivery in warehouse.records(connection, query):
         path, reason = shlex.quote(delivery["path"]), delivery["reason"].rstrip(".")
-        lines = [f"{delivery['path']} is {delivery['status']}: {reason}."]
+        earlier = f" --revision {delivery['revision']}" * delivery["is_overwritten"]
+        lines = [
+            f"{delivery['path']}{', as it was before being overwritten,' * bool(earlier)} is {delivery['status']}: {reason}."
+        ]
         if delivery["rows_quarantined"]:
             lines.append(f"Its rejected rows are in audit.quarantine ({delivery['rows_quarantined']:,} of them).")
         verbs = "accept|discard" if delivery["status"] == "held" else "discard"
-        lines.append(f'Deliver a corrected file, change the contract, or: weir {verbs} {path} --reason "..."')
+        lines.append(f'Deliver a corrected file, change the contract, or: weir {verbs} {path}{earlier} --reason "..."')
         yield "\n".join(lines)
 
 

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import findings, summary
+from weir.build import changes, findings, summary
 from weir.build.blockers import blockers
 from weir.build.checks import Check, delivery_checks, test_checks
 from weir.build.marts import find_marts, withheld_columns
@@ -59,7 +59,7 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
     if not record["blockers"]:
         record["outcome"] = "partial"
         if _is_whole(build, results):
-            record |= _publish(engine, build)
+            record |= _publish(engine, build, record)
         elif invocation.is_retry and invocation.command == "build" and not invocation.parameters.get("select"):
             record |= {"outcome": "failed", "blockers": [STALE_RETRY]}
     _write(connection, build.home, record, checks)
@@ -94,12 +94,19 @@ def _record(run_id: str, number: int | None, started_at: datetime) -> Record:
 def _findings(connection: Connection, build: Build) -> Record:
     files = """
         select * exclude (delivery_id, landed_in, landed_at), landed_in = $1 as is_new from audit.deliveries
-        where landed_in = $1 or status in ('held', 'refused') order by path, revision
+        where landed_in = $1 or status in ('held', 'refused')
+            or (status = 'accepted' and decision = 'accept' and rows_quarantined = rows_received and rows_received > 0)
+        order by path, revision
     """
+    earlier = _last_green(connection, build).get("contracts", {})
     return {
         "feeds": summary.feed_counts(connection),
         "files": warehouse.records(connection, files, build.number),
         "rules": warehouse.records(connection, "select * exclude (rule_id) from audit.rules order by feed, rule_id"),
+        "changes": changes.of_run(connection, build.versions.staged_feeds()),
+        "restated_files": changes.restated_files(connection),
+        "contracts": build.code.contracts,
+        "edited_contracts": [feed for feed, then in earlier.items() if build.code.contracts.get(feed, then) != then],
         "findings": findings.of_run(connection, build.number),
         "missing_deliveries": summary.missing_deliveries(connection),
     }
@@ -115,19 +122,20 @@ def _is_whole(build: Build, results: list[Record]) -> bool:
     return build.invocation.command == "build" and not left_out and "sample" not in build.invocation.parameters
 
 
-def _publish(engine: Engine, build: Build) -> Record:
+def _publish(engine: Engine, build: Build, record: Record) -> Record:
     connection = engine.connection
-    personal = Personal(Lineage(connection))
+    personal, said = Personal(Lineage(connection)), {name: record[name] for name in ("changes", "edited_contracts")}
     try:
         marts = find_marts(connection, build.versions, personal)
-        outcome = publish(engine.store, marts, provenance(connection, build), marks=personal.marks)
+        outcome = publish(engine.store, marts, provenance(connection, build) | said, marks=personal.marks)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
+    changes.note_published(connection)
     if build.watch and "vars" not in build.invocation.parameters:
         deadline = warehouse.value(connection, "select min(overdue_on) from audit.schedule where status = 'awaited'")
         idle.remember(build.home, build.watch, deadline, build.versions.is_self_contained())
     withheld = withheld_columns(build.invocation.graph, personal)
-    known = _last_withheld(connection, build)
+    known = _last_green(connection, build).get("withheld_columns", {})
     return {
         "outcome": "published" if outcome.is_new else "unchanged",
         "release": outcome.release,
@@ -139,10 +147,10 @@ def _publish(engine: Engine, build: Build) -> Record:
     }
 
 
-def _last_withheld(connection: Connection, build: Build) -> dict[str, str]:
+def _last_green(connection: Connection, build: Build) -> Record:
     query = "select max_by(run_id, run_number) from audit.runs where outcome in ('published', 'unchanged')"
     try:
-        return dict(runs.read(build.home, warehouse.value(connection, query)).get("withheld_columns", {}))
+        return runs.read(build.home, warehouse.value(connection, query))
     except FileNotFoundError:
         return {}
 

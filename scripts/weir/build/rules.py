@@ -8,8 +8,35 @@ from weir.contracts import Contract
 from weir.contracts.loading import tests_of
 from weir.errors import WeirError
 
+OVERRIDE = "{% macro default__get_where_subquery(relation) %}{{ return(weir.rows_to_test(relation)) }}{% endmacro %}"
+
+
+def check_references(contract: Contract, contracts: list[Contract], code: Code) -> None:
+    """A row outlives the member that it refers to, which takes that member's key, and a test that knows of it."""
+    graph, by_table = (
+        code.invocation.graph,
+        {each.relations["staging"]: each for each in contracts if each is not contract},
+    )
+    for test in tests_of(contract, graph):
+        parents = [
+            by_table.get(graph["nodes"].get(id, {}).get("relation_name", "")) for id in test["depends_on"]["nodes"]
+        ]
+        for parent in (parent for parent in parents if parent and parent.deletes):
+            place = f"Contract '{contract.feed}' in {contract.file}: {test['name']} refers to {parent.feed}, whose rows can be deleted."
+            field = str(test["test_metadata"]["kwargs"].get("field")).strip('"')
+            if field not in parent.settings.key:
+                raise WeirError(
+                    f"{place} To tell old rows from new, weir needs {field} to be in the key of {parent.feed}."
+                )
+            if "rows_to_test" not in code.invocation.own_macros.get("default__get_where_subquery", ""):
+                raise WeirError(f"{place} For that, add this to a file in macros/:\n{OVERRIDE}")
+
 
 def check_repeatable(contract: Contract, code: Code) -> None:
+    if word := reading.unrepeatable(contract.settings.deleted_when or ""):
+        raise WeirError(
+            f"Contract '{contract.feed}' in {contract.file}: deleted_when reads {word}. Use only the row's columns."
+        )
     for test in tests_of(contract, code.invocation.graph):
         meta, arguments = test["config"]["meta"], test["test_metadata"]["kwargs"]
         rule = meta.get("weir_row_rule", {}).get("holds") or meta.get("weir_delivery_rule", {}).get("measure")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.code import Code
-from weir.build.rules import check_repeatable
+from weir.build.rules import check_references, check_repeatable
 from weir.build.versions import Versions
 from weir.contracts import Contract, load_contracts
 from weir.dbt.invocation import Invocation
@@ -61,6 +61,7 @@ def start(connection: Connection, build: Build) -> None:
         warehouse.store_contracts(connection, build.contracts)
         for contract in build.contracts:
             check_repeatable(contract, build.code)
+            check_references(contract, build.contracts, build.code)
             raw.create(connection, contract.relations["raw"])
         if not flag:
             build.inbox = land(connection, home.inbox, build.contracts, invocation.project, build.number)

@@ -6,7 +6,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import findings
+from weir.build import changes, findings
 from weir.state import warehouse
 from weir.text.terminal import SHOWN, printable, some, table
 
@@ -14,8 +14,8 @@ Record = Mapping[str, Any]
 
 
 def feed_counts(connection: Connection) -> list[dict[str, Any]]:
-    """Over each feed's accepted and held deliveries: received = accepted + quarantined + replaced + held."""
-    terms = ("received", "accepted", "quarantined", "replaced", "held")
+    """Over each feed's accepted and held deliveries: received = accepted + quarantined + replaced + deleted + held."""
+    terms = ("received", "accepted", "quarantined", "replaced", "deleted", "held", "stale")
     query = f"""
         select feed, count(path) as files, {", ".join(f"coalesce(sum(rows_{term}), 0) as {term}" for term in terms)}
         from weir_state._contracts
@@ -45,12 +45,12 @@ def describe_missing(missing: Record) -> str:
 
 def of_run(record: Record) -> str:
     """Describe a run from its audit record."""
-    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _verdict(record)]
+    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _changes(record), _verdict(record)]
     return "\n" + printable("\n\n".join(section for section in sections if section)) + "\n"
 
 
 def _counts(feeds: Sequence[Record]) -> str:
-    hidden = () if any(feed["held"] for feed in feeds) else ("held",)
+    hidden = ["stale", *(name for name in ("deleted", "held") if not any(feed.get(name) for feed in feeds))]
     return table([{name: count for name, count in feed.items() if name not in hidden} for feed in feeds])
 
 
@@ -66,6 +66,11 @@ def warnings(record: Record) -> Iterator[str]:
         yield f"Too little data for {len(unjudged)} statistical test(s), which audit.checks lists as skipped."
     for file in [file for file in files if file["warnings"]][:SHOWN]:
         yield f"Warning: in {file['path']}, {file['warnings']}."
+    for file in files:
+        if file["status"] == "accepted" and file.get("decision") and file["rows_quarantined"]:
+            yield f"Warning: {file['path']} is accepted, but {file['rows_quarantined']:,} of its {file['rows_received']:,} rows are in quarantine."
+    for feed in (feed for feed in record.get("feeds", []) if feed.get("stale")):
+        yield f"Warning: {feed['stale']:,} key(s) of {feed['feed']} keep an older row, marked _is_stale, as their newest is in quarantine."
     missing = record.get("missing_deliveries", {})
     for feed in (feed for feed in missing if missing[feed]["gaps"]):
         yield f"Warning: {feed} has no file for {some(missing[feed]['gaps'])}."
@@ -76,7 +81,7 @@ def warnings(record: Record) -> Iterator[str]:
     if record["unfinished_files"]:
         yield f"Left for later, as temporary or still being written: {some(record['unfinished_files'])}."
     if duplicates := [file["path"] for file in files if file["status"] == "duplicate"]:
-        yield f"Not counted, as the same bytes were delivered before: {some(duplicates)}."
+        yield f"Not counted, as the same content was delivered before: {some(duplicates)}."
     yield from _personal(record)
 
 
@@ -90,6 +95,16 @@ def _personal(record: Record) -> Iterator[str]:
             f"Warning: the pin {pin} keeps a release that holds personal values ({some(held)}). "
             f"Delete the link published/pins/{pin}, and the next build removes that release."
         )
+
+
+def _changes(record: Record) -> str:
+    lines = list(changes.lines(record.get("changes", [])))
+    lines += [
+        f"- {feed}: its contract was edited, so any row may differ" for feed in record.get("edited_contracts", [])
+    ]
+    if restated := [f"{file['path']} (was {file['was']})" for file in record.get("restated_files", [])]:
+        lines.append(f"- these files now count: {some(restated)}")
+    return "\n".join(["Against the rows that were last published:", *lines]) if lines else ""
 
 
 def _verdict(record: Record) -> str:

@@ -12,10 +12,10 @@ from weir.dbt.project import find_home
 def command(paths: tuple[str, ...], reason: str, revision: int | None) -> None:
     """Let in a held delivery as it is, clear the findings that block on one, or undo a discard.
 
-    Rows that break a row rule stay in quarantine.
+    Give the name of a feed to accept its loss of published rows. Rows that break a row rule stay in quarantine.
     """
     from weir.state.decisions import decide
 
     home = find_home(or_trino=True)
     for path in paths:
-        click.echo(f"{decide(home, path, revision, 'accept', reason)} is accepted from the next dbt build on.")
+        click.echo(decide(home, path, revision, "accept", reason))

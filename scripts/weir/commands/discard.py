@@ -14,4 +14,4 @@ def command(path: str, reason: str, revision: int | None) -> None:
     from weir.state.decisions import decide
 
     home = find_home(or_trino=True)
-    click.echo(f"{decide(home, path, revision, 'discard', reason)} is discarded from the next dbt build on.")
+    click.echo(decide(home, path, revision, "discard", reason))

@@ -94,6 +94,7 @@ ON_COLUMN = _ON_EITHER | {
 }
 ON_MODEL = _ON_EITHER | {
     "weir.max_reject_ratio": _takes(ratio=Share),
+    "weir.max_loss": _takes(ratio=Share),
     "weir.row_count": _takes(Limits, min=Count, max=Count),
     "weir.volume_anomaly": _takes(factor=Factor, z=Size),
     "weir.duplicate_rise": _RISE,

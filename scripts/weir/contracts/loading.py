@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from weir.contracts.features import check_features
+from weir.contracts.patterns import PLACEHOLDERS, compile_pattern
 from weir.contracts.rules import check_test, rule_of
 from weir.contracts.schema import Column, ColumnSettings, Contract, Feed, Graph, Node, Periods, kind_of, meta_of
 from weir.contracts.validation import choices, mistakes_of, validate
@@ -128,6 +129,16 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         yield f"event_time '{settings.event_time}' must be a date or a timestamp. Change its data_type."
     if settings.latest_by and not settings.key:
         yield "latest_by chooses among rows with the same key. Add a key."
+    if settings.deleted_when and (not settings.key or settings.extract == "full"):
+        yield "deleted_when marks a key as deleted in an incremental feed. Add a key, or remove it."
+    if settings.when_repeated and (settings.key or settings.extract == "full"):
+        yield "with a key, or in a full extract, a repeated file always counts. Remove when_repeated."
+    for pattern in settings.files:
+        named = compile_pattern(pattern)[0].groupindex.keys()
+        for name in set(contract.path_columns) - named:
+            yield f"a column has from_path: {name}, and the pattern {pattern} has no {{{name}}}. Add it."
+        for name in named - {*PLACEHOLDERS, *contract.path_columns}:
+            yield f"the pattern {pattern} has {{{name}}}. Give a column from_path: {name}, or write * or one {{date}}."
     if settings.control and {"first_key", "last_key"} & set(settings.control.fields) and not settings.key:
         yield "the control fields first_key and last_key need a key. Add one."
     formats = [settings.date_format, *(column.settings.date_format for column in contract.columns)]

@@ -1,29 +1,52 @@
-"""Match a file's name against a contract's `files`, and read its batch date."""
+"""Match a file's name against a contract's `files`, and read from it all that places the file among the others."""
 
 import re
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 
-TOKEN = re.compile(r"(\{date(?::[^}]*)?\}|\*|%.)")
-DIRECTIVES = {"%Y": r"\d{4}", "%y": r"\d\d", "%m": r"\d\d", "%d": r"\d\d", "%b": "[a-z]{3}", "%B": "[a-z]+"}
+TOKEN = re.compile(r"(\{date:[^}]*\}|\{[a-z]\w*\}|\*|%.)", re.ASCII)
+DIRECTIVES = {"%Y": r"\d{4}", "%b": "[a-z]{3}", "%B": "[a-z]+", "%p": "[ap]m"} | {f"%{d}": r"\d\d" for d in "ymdHIMS"}
+PLACEHOLDERS = ("date", "part", "version")
+"""Any other names a column's value."""
+
+DATE = "\0"
+PART = re.compile(r"[ _.-]*(?<![a-z])((part|chunk|page|shard)[ _.-]?\d+([ _.-]?of[ _.-]?\d+)?|\d+[ _.-]?of[ _.-]?\d+)")
+VERSION = re.compile(r"[ _.-]*(?<![a-z])(v|ver|version|rev)[ _.-]?\d+(\.\d+)*| ?\(\d+\)")
+CLOCK = r"([01]\d|2[0-3])"
+TIME = re.compile(
+    rf"(?<={DATE})(t{CLOCK}[\d:.-]*\dz?|[ _-]{CLOCK}([:.h-][0-5]\d){{1,2}}|[ _-]?(?!00){CLOCK}([0-5]\d[0-5]\d|[0-5][05]))(?!\d)"
+)
+"""After the date. A bare 0002 or 1003 is as likely a part or a branch."""
 
 
 @dataclass(frozen=True)
 class Match:
     batch_date: date | None
+    sequence: str
+    """Sorts the files of one date: by their time, then by the other numbers in their names."""
+    edition: str
+    """Sorts the full extracts of one date, by their time and version. The parts of one share it."""
+    stem: str
+    """The rest of the name. Where two of one date differ in it, nothing says whether they are parts or editions."""
+    values: dict[str, str]
+    """By placeholder."""
 
 
 @cache
 def compile_pattern(pattern: str) -> tuple[re.Pattern[str], str | None]:
     """Give the expression for a pattern, and the format of its date. Raises ValueError if it is unsound."""
-    parts, date_format = [], None
+    parts, names, date_format = [], set(), None
     for token in TOKEN.split(pattern):
-        if TOKEN.fullmatch(token) and token.startswith("{") and date_format is None:
-            date_format = token[1:-1].partition(":")[2] or "%Y-%m-%d"
-            parts.append(f"(?P<date>{_date_expression(date_format)})")
+        name, _, form = token[1:-1].partition(":")
+        if TOKEN.fullmatch(token) and token.startswith("{") and name not in names:
+            names.add(name)
+            date_format = (form or "%Y-%m-%d") if name == "date" else date_format
+            parts.append(f"(?P<{name}>{_date_expression(form or '%Y-%m-%d') if name == 'date' else '[^/]+?'})")
         elif "{" in token or "}" in token:
-            raise ValueError("a pattern may hold * and one {date} or {date:%d-%m-%Y}; write * for other braces")
+            raise ValueError(
+                "a pattern may hold *, one {date} or {date:%d-%m-%Y}, and each other {name} once; write * for other braces"
+            )
         else:
             parts.append(".*?" if token == "*" else re.escape(token))
     return re.compile("".join(parts) + r"(\.gz)?", re.IGNORECASE | re.DOTALL), date_format
@@ -41,7 +64,31 @@ def match(patterns: list[str], name: str) -> Match | None:
     for expression, date_format in map(compile_pattern, patterns):
         if found := expression.fullmatch(name):
             try:
-                return Match(datetime.strptime(found["date"], date_format).date() if date_format else None)
+                return _read(found, datetime.strptime(found["date"], date_format) if date_format else None)
             except ValueError:
                 continue
     return None
+
+
+def _read(found: re.Match[str], moment: datetime | None) -> Match:
+    values, dateless, rest = found.groupdict(), found.string, found.string
+    for name in sorted(values, key=found.start, reverse=True):
+        rest = rest[: found.start(name)] + DATE * (name == "date") + rest[found.end(name) :]
+    if moment:
+        dateless = dateless[: found.start("date")] + DATE + dateless[found.end("date") :]
+        values["date"] = moment.date().isoformat()
+    rest = PART.sub("", rest.lower().removesuffix(".gz"))
+    marks = [mark[0] for expression in (TIME, VERSION) for mark in expression.finditer(rest)]
+    time = f"{moment:%H%M%S}" if moment else ""
+    return Match(
+        batch_date=moment.date() if moment else None,
+        sequence=time + _numbers(dateless),
+        edition=time + _numbers(" ".join([*marks, values.get("version", "")])) + values.get("version", "").lower(),
+        stem=VERSION.sub("", TIME.sub("", rest)).replace(DATE, ""),
+        values=values,
+    )
+
+
+def _numbers(text: str) -> str:
+    """Text that sorts as the numbers do, one after another."""
+    return "".join(f" {len(digits):03}{digits}" for digits in re.findall(r"(?<![0-9])0*([0-9]+)", text))

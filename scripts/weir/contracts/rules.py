@@ -50,7 +50,9 @@ def _mistakes(test: Node, rule: Rule, contract: Contract, graph: Graph, screened
     parents = [name for name in test["depends_on"]["nodes"] if name != test["attached_node"]]
     is_dbts_rule = kind in ("not_null", "accepted_values") or (kind == "relationships" and parents)
     is_row_rule = "weir_row_rule" in meta or (is_dbts_rule and rule.column in contract.by_name)
-    if (is_row_rule or meta.keys() & {"weir_delivery_rule", "weir_monitor"}) and (setting := threshold_of(test)):
+    if (is_row_rule or meta.keys() & {"weir_delivery_rule", "weir_monitor", "weir_loss"}) and (
+        setting := threshold_of(test)
+    ):
         yield (
             f"{setting} would be ignored, as weir applies this test itself. Remove it. To let a file have "
             "some bad rows, set weir.max_reject_ratio; to only be told, set severity: warn."

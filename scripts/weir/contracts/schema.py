@@ -145,7 +145,9 @@ class Feed(Spelling):
     ignored_columns: Names = []
     extract: Literal["incremental", "full"] = "incremental"
     when_overwritten: Literal["append", "replace"] | None = None
+    when_repeated: Literal["count", "ignore"] | None = None
     key: Names = []
+    deleted_when: str | None = None
     latest_by: str | None = None
     event_time: str | None = None
     late_after_days: int = Field(0, ge=0)
@@ -165,6 +167,7 @@ class ColumnSettings(Spelling):
     added_in: int | None = Field(None, ge=2)
     personal: bool = Field(False, strict=True)
     unit_column: str | None = None
+    from_path: str | None = None
 
 
 class Column(Strict):
@@ -217,6 +220,15 @@ class Contract(Strict):
     @property
     def has_personal_columns(self) -> bool:
         return any(column.settings.personal for column in self.columns)
+
+    @property
+    def path_columns(self) -> list[str]:
+        """The placeholders of `files` that columns are filled from, in the order of a delivery's `path_values`."""
+        return sorted({column.settings.from_path for column in self.columns if column.settings.from_path})
+
+    @property
+    def deletes(self) -> bool:
+        return self.settings.extract == "full" or bool(self.settings.deleted_when)
 
     @property
     def headers(self) -> list[str]:

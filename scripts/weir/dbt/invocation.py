@@ -36,6 +36,8 @@ class Invocation:
     """The `graph` of Jinja."""
     macros: dict[str, str]
     """By the name that calls them, the text of the macros that are not dbt's own."""
+    own_macros: dict[str, str]
+    """Those of the project itself, by their full names."""
     variables: dict[str, Any]
     environment: list[str]
     """The environment variables that dbt read as it parsed."""
@@ -71,6 +73,7 @@ def current_invocation(adapter_type: str) -> Invocation:
         manifest=manifest,
         graph=manifest.flat_graph,
         macros=macros,
+        own_macros={m.name: m.macro_sql for m in manifest.macros.values() if m.package_name == config.project_name},
         variables=config.vars.to_dict() | config.cli_vars,
         environment=[*manifest.env_vars, *config.project_env_vars, *config.profile_env_vars],
         code_paths=sorted([*paths, project / "dbt_project.yml", Path(flags.PROFILES_DIR, "profiles.yml").resolve()]),

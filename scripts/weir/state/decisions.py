@@ -1,4 +1,4 @@
-"""Record a person's decision about a delivery. The next build acts on it."""
+"""Record a person's decision about a delivery, or about what blocks a feed. The next build acts on it."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -9,47 +9,68 @@ from weir.errors import WeirError
 from weir.state import idle, warehouse
 from weir.state.home import Home
 
+FINDINGS = "select fingerprint from audit.findings where status = 'blocking' and path = $1"
+LOSSES = "select fingerprint from audit.questions where kind = 'loss' and feed = split_part($1, '/', 1)"
+
 
 def decide(home: Home, path: str, revision: int | None, decision: Literal["accept", "discard"], reason: str) -> str:
-    """Give the delivery's path within the inbox.
+    """Say what was decided. `path` may be a feed's name, to accept its loss.
 
-    To accept a file that is already let in is to accept the findings that now block on it, and nothing more.
+    To accept a file that is already let in is to accept the findings and the loss that now block, and nothing more.
     Each is recorded under its fingerprint, in place of the file's checksum.
     """
     if not reason.strip():
         raise WeirError("A decision is recorded with its reason. Give one with --reason.")
-    with warehouse.open_built(home, read_only=False) as connection:
-        delivery = find_delivery(connection, home, path, revision)
-        if decision == "accept" and delivery["refusal"]:
-            raise WeirError(
-                f"{delivery['path']} has no rows to accept, as it was refused: {delivery['refusal']}\n"
-                "Deliver a corrected file, change the contract, or discard it."
-            )
-        found = _blocking_findings(connection, delivery) if decision == "accept" else []
+    with warehouse.open_built(home, read_only=False, needs="audit.questions") as connection:
+        note = ""
+        if decision == "accept" and path in warehouse.stored_contracts(connection):
+            if not (checksums := _blocking(connection, LOSSES, path)):
+                raise WeirError(
+                    f"No loss blocked {path} in the last build. To accept a file, give its path: {path}/FILE"
+                )
+        else:
+            delivery = find_delivery(connection, home, path, revision)
+            path, checksums = delivery["path"], [delivery["sha256"]]
+            if decision == "accept":
+                checksums, note = _to_accept(connection, delivery)
         idle.forget(home)
-        for checksum in found or [delivery["sha256"]]:
+        for checksum in checksums:
             connection.execute(
                 "insert into raw._decisions "
                 "select coalesce(max(decision_number), 0) + 1, ?, ?, ?, ?, localtimestamp from raw._decisions",
-                [delivery["path"], checksum, decision, reason],
+                [path, checksum, decision, reason],
             )
-    return str(delivery["path"])
+    return (
+        f"{path} is {decision}ed from the next dbt build on{', with any copies of it' * (decision == 'discard')}.{note}"
+    )
 
 
-def _blocking_findings(connection: Connection, delivery: dict[str, Any]) -> list[str]:
-    """None if the delivery is held, or was discarded since the last build: it is then the thing to accept."""
-    query = """
-        select distinct findings.fingerprint
-        from audit.findings as findings
-        inner join audit.deliveries as deliveries using (path)
-        where findings.status = 'blocking' and deliveries.delivery_id = ? and deliveries.status = 'accepted'
-            and 'discard' is distinct from (
-                select max_by(decision, decision_number) from raw._decisions as decisions
-                where decisions.path = deliveries.path and decisions.sha256 = deliveries.sha256
+def _to_accept(connection: Connection, delivery: dict[str, Any]) -> tuple[list[str], str]:
+    path = delivery["path"]
+    if delivery["refusal"]:
+        raise WeirError(
+            f"{path} has no rows to accept, as it was refused: {delivery['refusal']}\n"
+            "Deliver a corrected file, change the contract, or discard it."
+        )
+    query = "select * from audit.deliveries where delivery_id = ?"
+    [judged] = warehouse.records(connection, query, delivery["delivery_id"]) or [{"status": "pending"}]
+    if judged["status"] == "held":
+        rejected, received = judged["rows_quarantined"], judged["rows_received"]
+        if 0 < rejected == received and " is missing (" in judged["reason"]:
+            raise WeirError(
+                f"Accepting {path} would let in none of its rows: {judged['reason']}.\nChange the contract, or discard it."
             )
-        order by all
-    """
-    return [fingerprint for (fingerprint,) in connection.execute(query, [delivery["delivery_id"]]).fetchall()]
+        return [delivery["sha256"]], f" {rejected:,} of its {received:,} rows stay in quarantine." * bool(rejected)
+    latest = "select max_by(decision, decision_number) from raw._decisions where path = ? and sha256 = ?"
+    if judged["status"] != "accepted" or warehouse.value(connection, latest, path, delivery["sha256"]) == "discard":
+        return [delivery["sha256"]], ""
+    is_asked = _blocking(connection, "select path from audit.questions where kind = 'unknown' and path = $1", path)
+    found = _blocking(connection, f"{FINDINGS} union {LOSSES}", path)
+    return found + [delivery["sha256"]] * bool(is_asked or not found), ""
+
+
+def _blocking(connection: Connection, query: str, path: str) -> list[str]:
+    return sorted(found for (found,) in connection.execute(query, [path]).fetchall())
 
 
 def find_delivery(connection: Connection, home: Home, path: str, revision: int | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from weir.text.names import identifier
 
 
 def migrate(connection: Connection) -> None:
-    for version, step in enumerate((_create, _record_nodes), start=1):
+    for version, step in enumerate((_create, _to_format_2), start=1):
         if warehouse.format_of(connection) < version:
             with warehouse.transaction(connection):
                 step(connection)
@@ -18,6 +18,17 @@ def migrate(connection: Connection) -> None:
 
 def _create(connection: Connection) -> None:
     connection.execute(files("weir.state").joinpath("warehouse.sql").read_text())
+
+
+def _to_format_2(connection: Connection) -> None:
+    _record_nodes(connection)
+    connection.execute(files("weir.state").joinpath("format_2.sql").read_text())
+    if warehouse.has_table(connection, "audit.deliveries"):
+        connection.execute("""
+            insert into raw._published
+            select delivery_id, status, landed_in, rows_accepted, rows_quarantined, 0, rows_replaced from audit.deliveries
+            where landed_in <= (select max(run_number) from audit.runs where outcome in ('published', 'unchanged'))
+        """)
 
 
 def _record_nodes(connection: Connection) -> None:
@@ -29,4 +40,3 @@ def _record_nodes(connection: Connection) -> None:
     """
     for (table,) in connection.execute(query).fetchall():
         connection.execute(f"drop table weir_state.{identifier(table)}")
-    connection.execute("create table weir_state._nodes (node varchar not null, record varchar not null)")

@@ -19,7 +19,7 @@ ROW_LEVEL = ("quarantine", "warnings", "histograms", "frequent_values")
 
 def mirror(connection: Connection, trino: Trino, graph: Graph) -> None:
     nodes = [node for node in graph["nodes"].values() if node["resource_type"] != "test"]
-    schemas = {"audit", *(node["schema"].lower() for node in [*nodes, *graph["sources"].values()])}
+    schemas = {"audit", "weir_state", *(node["schema"].lower() for node in [*nodes, *graph["sources"].values()])}
     query = f"""
         select table_schema, table_name, array_agg(column_name order by ordinal_position)
         from information_schema.columns where table_schema in {listed(schemas)} group by 1, 2

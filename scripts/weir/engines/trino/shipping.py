@@ -18,7 +18,7 @@ from weir.state.migrations import migrate
 from weir.text.names import identifier, literal
 
 LOGS = [
-    *("raw._deliveries", "raw._headers", "raw._controls", "raw._decisions"),
+    *("raw._deliveries", "raw._headers", "raw._controls", "raw._decisions", "raw._published"),
     *("weir_state._contracts", "audit.runs", "audit.checks"),
 ]
 SCHEMAS = ("raw", "weir_state", "audit")

@@ -27,6 +27,13 @@ class Delivery:
     file_state: str
     landed_in: int
     landed_at: datetime
+    content: str
+    size: int | None
+    grown_from: int
+    sequence: str = ""
+    edition: str = ""
+    stem: str = ""
+    path_values: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,9 @@ def _new_delivery(delivery_id: int, arrival: Arrival, sha256: str, last: Deliver
         file_state="",
         landed_in=run,
         landed_at=datetime.now(UTC).replace(tzinfo=None),
+        content=sha256,
+        size=None,
+        grown_from=delivery_id,
     )
 
 

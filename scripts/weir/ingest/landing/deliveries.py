@@ -34,12 +34,12 @@ def land(connection: Connection, inbox: Path, contracts: list[Contract], project
             "where refusal is not null and feed = ? and reader = ?",
             [contract.feed, describe_reader(settings[contract.feed], contract)],
         )
-    _date_deliveries(connection, contracts)
     log = connection.execute("select * from raw._deliveries order by revision").fetchall()
     found = survey(inbox, contracts)
     arrivals = tqdm(found.arrivals, desc="Landing", unit="file", delay=2, disable=None, leave=False)
     for load in _loads(find_changes(arrivals, settings, [Delivery(*row) for row in log], run)):
         found.unfinished += _land(connection, load, run)
+    _place_deliveries(connection, contracts)
     return found
 
 
@@ -65,14 +65,21 @@ def read_settings(contract: Contract, project: Path) -> readers.Settings:
     )
 
 
-def _date_deliveries(connection: Connection, contracts: list[Contract]) -> None:
-    """A batch date follows the contract's pattern. A path that no pattern fits any more keeps its date."""
-    patterns = {contract.feed: contract.settings.files for contract in contracts}
-    log = connection.execute("select distinct feed, path, batch_date from raw._deliveries").fetchall()
-    for feed, path, batch_date in log:
-        matched = match(patterns.get(feed, []), path.partition("/")[2])
-        if matched and matched.batch_date != batch_date:
-            connection.execute("update raw._deliveries set batch_date = ? where path = ?", [matched.batch_date, path])
+def _place_deliveries(connection: Connection, contracts: list[Contract]) -> None:
+    """What a path says follows the contract's pattern. A path that no pattern fits any more keeps what it had."""
+    by_feed, moved = {contract.feed: contract for contract in contracts}, []
+    log = "select distinct feed, path, batch_date, sequence, edition, stem, path_values from raw._deliveries"
+    for feed, path, *logged in connection.execute(log).fetchall():
+        if feed in by_feed and (found := match(by_feed[feed].settings.files, path.partition("/")[2])):
+            values = "/".join(found.values[name] for name in by_feed[feed].path_columns)
+            if logged != (place := [found.batch_date, found.sequence, found.edition, found.stem, values]):
+                moved.append([path, *place])
+    if moved:
+        update = """
+            update raw._deliveries set batch_date = b, sequence = c, edition = d, stem = e, path_values = f
+            from (select unnest(?) a, unnest(?::date[]) b, unnest(?) c, unnest(?) d, unnest(?) e, unnest(?) f) where path = a
+        """
+        connection.execute(update, [list(column) for column in zip(*moved, strict=True)])
 
 
 def _loads(changes: Iterable[Change]) -> Iterator[list[Change]]:

@@ -25,6 +25,7 @@ def _outcome(file: Path, patterns: list[str], verdict: Verdict) -> Iterator[str]
         "accepted": verdict.rows_accepted,
         "quarantined": verdict.rows_quarantined,
         "replaced by another with the same key": verdict.rows_replaced,
+        "deleted": verdict.rows_deleted,
         "held": verdict.rows_held,
     }
     yield f"{file.name} {'passes' if verdict.passed else 'fails'} the contract of {verdict.feed}."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,15 @@ def _copy(connection: Connection, copy: Connection, parent: Mapping[str, Any], f
     except duckdb.Error:
         return False
     copy.register("members", members)
+    if (
+        warehouse.has_table(connection, fates := f"weir_state.{parent.get('alias')}__fates")
+        and "_at" in connection.table(fates).columns
+    ):
+        gone = f"select {', '.join(columns)}, _fate, _at, _last_arrival from {fates} where _fate = 'deleted'"
+        with suppress(duckdb.BinderException):  # The reference is not to its key, so no deletion is asked about.
+            copy.register("gone", connection.sql(gone).to_arrow_table())
+            # The file is later than every deletion.
+            copy.execute(f"create or replace table {fates} as select * replace (0 as _last_arrival) from gone")
     copy.execute(f"create schema if not exists {schema}; create or replace table {table} as from members")
     return True
 

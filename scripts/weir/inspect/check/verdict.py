@@ -20,6 +20,7 @@ class Verdict:
     rows_accepted: int
     rows_quarantined: int
     rows_replaced: int
+    rows_deleted: int
     rows_held: int
     picked_up: bool
     repeated: list[str]
@@ -28,7 +29,8 @@ class Verdict:
 
 def of(trial: Trial) -> Verdict:
     query = """
-        select feed, status, reason, warnings, rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_held
+        select feed, status, reason, warnings, rows_received, rows_accepted, rows_quarantined, rows_replaced,
+            rows_deleted, rows_held
         from audit.deliveries order by delivery_id desc limit 1
     """
     (delivery,) = warehouse.records(trial.connection, query)

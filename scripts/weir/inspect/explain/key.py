@@ -81,6 +81,15 @@ def _records(
 ) -> list[Row]:
     """The latest first. A malformed record has no columns, so it is listed if the values stand anywhere in it."""
     relations = contract.relations
+    by = (
+        "_by_delivery_id, _by_record_number"
+        if contract.settings.key
+        else "0 as _by_delivery_id, 0 as _by_record_number"
+    )
+    fates = f"""
+        select _delivery_id, _record_number, _fate, {by} from {warehouse.fates_table(contract)}
+        where _fate not in ('begins', 'stale')
+    """
     matches, mentions = [], []
     for number, column in enumerate(wanted, start=1):
         typed = f"cast(screened.{identifier(column)} as varchar)"
@@ -91,12 +100,12 @@ def _records(
             {", ".join(f"{text} as {identifier(column)}" for column, text in texts.items())},
             raw._record_number, raw._malformed, screened._errors, screened._warnings, count(*) over () as _total,
             files.path as _path, files.revision as _revision, files.status as _status, files.reason as _reason,
-            staged._is_late, fates._by_record_number as _winning_record, winners.path as _winning_path
+            staged._is_late, staged._is_stale, fates._fate, fates._by_record_number as _winning_record, winners.path as _winning_path
         from {relations["raw"]} as raw
         inner join audit.deliveries as files on raw._delivery_id = files.delivery_id
         left join {relations["screened"]} as screened using (_delivery_id, _record_number)
         left join {relations["staging"]} as staged using (_delivery_id, _record_number)
-        left join {warehouse.fates_table(contract)} as fates using (_delivery_id, _record_number)
+        left join ({fates}) as fates using (_delivery_id, _record_number)
         left join audit.deliveries as winners on fates._by_delivery_id = winners.delivery_id
         where {" and ".join(matches)} or {" and ".join(mentions)}
         order by files.batch_date desc, files.path desc, files.revision desc, raw._record_number desc
@@ -107,7 +116,7 @@ def _records(
 
 def _describe(connection: Connection, contract: Contract, record: Row, hidden: set[str]) -> Iterator[str]:
     revision = f" (revision {record['_revision']})" if record["_revision"] > 1 else ""
-    yield f"{record['_path']}{revision}, record {record['_record_number']:,}: {_verdict(record)}"
+    yield f"{record['_path']}{revision}, record {record['_record_number']:,}: {_verdict(record, contract.settings.extract == 'full')}"
     for verdicts, word in (("_errors", "breaks"), ("_warnings", "warns of")):
         query = (
             "select rule, column_name, reason from audit.rules where feed = ? and list_contains(split(?, ','), rule_id)"
@@ -125,13 +134,17 @@ def _describe(connection: Connection, contract: Contract, record: Row, hidden: s
     )
 
 
-def _verdict(record: Row) -> str:
+def _verdict(record: Row, is_full: bool) -> str:
     if record["_status"] != "accepted":
         return f"not counted, as its file is {record['_status']}" + (
             f" ({record['_reason']})" if record["_reason"] else ""
         )
     if record["_errors"]:
         return "quarantined"
-    if record["_winning_path"]:
+    if record["_fate"] == "deleted":
+        return f"deleted by {record['_winning_path']}"
+    if record["_fate"]:
         return f"replaced by {record['_winning_path']}, record {record['_winning_record']:,}"
-    return {None: "not staged yet", True: "accepted, late", False: "accepted"}[record["_is_late"]]
+    if record["_is_late"] is None:
+        return "repeated by a later extract" if is_full else "not staged yet"
+    return "accepted" + ", late" * record["_is_late"] + ", stale" * record["_is_stale"]

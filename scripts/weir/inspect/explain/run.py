@@ -14,7 +14,7 @@ from weir.state.home import Home
 from weir.text import terminal
 
 Record = dict[str, Any]
-COUNTS = ("received", "accepted", "quarantined", "replaced", "held")
+COUNTS = ("received", "accepted", "quarantined", "replaced", "deleted", "held")
 
 
 def explain_run(home: Home, wanted: str | None, limit: int) -> Iterator[str]:
@@ -62,7 +62,7 @@ def _files(files: list[Record], limit: int) -> Iterator[str]:
     telling = sorted(files, key=lambda file: (file["status"] == "accepted", -file["rows_quarantined"]))[:limit]
     rows = [
         {"file": file["path"], "sha256": file["sha256"][:8], "status": file["status"]}
-        | {count: file[f"rows_{count}"] for count in COUNTS}
+        | {count: file.get(f"rows_{count}", 0) for count in COUNTS}
         for file in telling
     ]
     yield terminal.table(rows) + more(len(files), len(rows))

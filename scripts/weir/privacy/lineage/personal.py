@@ -34,7 +34,7 @@ class Personal:
                 self._known |= _of_feed(lineage, model, contracts.get(model.meta["weir_feed"]))
         self._mentions = {
             table: re.compile(r'"?\s*\.\s*"?'.join(map(re.escape, table.split("."))) + r"(?!\w)")
-            for table in (*lineage.models, *QUOTING_TABLES)
+            for table in (*lineage.models, *self._known)
         }
 
     @property
@@ -130,6 +130,9 @@ def _of_feed(lineage: Lineage, staging: Model, contract: Contract | None) -> dic
             }
             known[model.table] |= {"_malformed": whole} if whole else {}
     known[staging.table] = taints
+    # A row's version may start at its `latest_by`.
+    start = taints.get(((contract and contract.settings.latest_by) or "").lower())
+    known[f"weir_state.{staging.table.partition('.')[2]}__fates"] = taints | ({"_at": start} if start else {})
     return known | {table: {"value": whole, "record": whole} for table in QUOTING_TABLES if whole}
 
 

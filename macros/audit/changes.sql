@@ -1,0 +1,141 @@
+{#-
+    What has left or changed among a feed's published rows, by cause. `deliveries` has their counts now, and
+    raw._published as they were. Of `row_count`, `lost` are gone with nothing in their place, by nobody's decision.
+-#}
+{% macro changes(contract, deliveries) %}
+{%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(files.path, '\\.[gG][zZ]$', '')" %}
+with compared as (
+    select
+        files.path, {{ name }} as name, files.status, was.status as status_then,
+        files.landed_in <> was.landed_in as is_read_again,
+        files.rows_received - files.rows_quarantined as rows_valid,
+        {%- if weir.is_dump(contract) %}
+        -- An extract that was never shown passes on the rows of the one before.
+        coalesce(was.rows_accepted, case when files.status = 'accepted' then files.rows_replaced + files.rows_deleted + files.rows_accepted end, 0)
+        {%- else %}
+        coalesce(was.rows_accepted, 0)
+        {%- endif %} as rows_then,
+        files.rows_accepted as rows_now,
+        files.rows_quarantined - coalesce(was.rows_quarantined, files.rows_quarantined) as quarantined,
+        files.rows_deleted - coalesce(was.rows_deleted, 0) as deleted,
+        files.rows_changed - coalesce(was.rows_changed, 0) as changed
+    from {{ deliveries }} as files
+    left join raw._published as was on files.delivery_id = was.delivery_id
+),
+
+causes (path, cause, row_count) as (
+    select path, status, rows_then from compared where status in ('discarded', 'superseded', 'duplicate')
+    union all
+    select path, 'quarantined', least(quarantined, rows_then) from compared where status = 'accepted'
+    union all
+    select path, 'deleted', least(deleted, rows_then - rows_now) from compared where status = 'accepted'
+    union all
+    select path, 'replaced', least(changed, rows_then - rows_now) from compared where status = 'accepted'
+    union all
+    select path, 'read again', rows_then from compared where status = 'accepted' and is_read_again
+),
+
+resent as (
+    select coalesce(sum(greatest(rows_gone - rows_come, 0)), 0) as lost
+    from (
+        select
+            sum(case when status = 'superseded' then rows_then else 0 end) as rows_gone,
+            sum(case when status = 'accepted' and status_then is distinct from 'accepted' then rows_valid else 0 end) as rows_come
+        from compared
+        group by name
+    ) as names
+)
+
+select
+    {{ weir.literal(contract.feed) }} as feed, cause, cast(sum(row_count) as bigint) as row_count,
+    cast(case
+        when cause in ('quarantined', 'deleted') then sum(row_count)
+        when cause = 'superseded' then max(resent.lost)
+        else 0
+    end as bigint) as lost,
+    count(*) as files, max(path) as path
+from causes, resent
+where row_count > 0 and exists (select 1 from compared where status_then = 'accepted')
+group by cause
+{% endmacro %}
+
+
+{#- One row if the feed has lost more of its published rows than it may, and nobody has accepted that. -#}
+{% macro large_loss(contract, deliveries) %}
+with changes as ({{ weir.changes(contract, deliveries) | indent }}),
+
+totals as (
+    select
+        sum(was.rows_accepted) as rows_published,
+        sum(files.rows_accepted) as rows_now,
+        sum(case when files.status in ('discarded', 'duplicate') then was.rows_accepted else 0 end) as rows_exempt,
+        max(was.delivery_id) as last_published,
+        bool_or(files.status in ('held', 'refused')) as is_waiting,
+        -- Whoever let in a short extract has seen its loss.
+        bool_or({{ (contract.settings.extract == 'full') | lower }} and files.decision = 'accept' and was.status is distinct from 'accepted') as is_accepted
+    from {{ deliveries }} as files
+    left join raw._published as was on files.delivery_id = was.delivery_id
+),
+
+measured as (
+    select *, greatest((select coalesce(sum(lost), 0) from changes), rows_published - rows_exempt - rows_now) as lost from totals
+)
+
+select
+    cast(lost as bigint) as lost, cast(rows_published as bigint) as rows_published,
+    {{ dbt.hash("concat_ws(' ', " ~ weir.literal(contract.feed) ~ ', cast(lost as varchar), cast(rows_published as varchar), cast(last_published as varchar))') }} as fingerprint
+from measured
+where lost > {{ weir.loss_limit(contract).ratio }} * rows_published and not is_waiting and not coalesce(is_accepted, false)
+{% endmacro %}
+
+
+{% macro unaccepted_loss(contract, deliveries) %}
+select * from ({{ weir.large_loss(contract, deliveries) }}) as loss
+where fingerprint not in (select sha256 from raw._decisions where decision = 'accept')
+{% endmacro %}
+
+
+{% macro audit_changes(contracts) %}
+{{ weir.no_rows({'feed': 'varchar', 'cause': 'varchar', 'row_count': 'bigint', 'lost': 'bigint', 'files': 'bigint', 'path': 'varchar'}) }}
+{%- for contract in contracts %}
+union all
+select * from ({{ weir.changes(contract, weir.audited(contract)) }}) as changes
+{%- endfor %}
+{% endmacro %}
+
+
+{#- What weir cannot settle about rows that are in: `kind` is loss, tie or unknown. A `fingerprint` can be accepted. -#}
+{% macro audit_questions(contracts) %}
+{{ weir.no_rows({
+    'feed': 'varchar', 'kind': 'varchar', 'row_count': 'bigint', 'out_of': 'bigint', 'path': 'varchar', 'other_path': 'varchar', 'fingerprint': 'varchar',
+}) }}
+{%- for contract in contracts %}
+{%- set feed = weir.literal(contract.feed) %}
+{%- if weir.loss_limit(contract).severity == 'error' %}
+union all
+select {{ feed }}, 'loss', lost, rows_published, null, null, fingerprint from ({{ weir.unaccepted_loss(contract, weir.audited(contract)) }}) as loss
+{%- endif %}
+{%- if contract.key %}
+union all
+select {{ feed }}, 'tie', count(*), null, one.path, other.path, null
+from {{ contract.fates }}
+inner join {{ contract.deliveries }} as one on _delivery_id = one.delivery_id
+inner join {{ contract.deliveries }} as other on _by_delivery_id = other.delivery_id
+where _fate = 'tied'
+group by one.path, other.path
+{%- endif %}
+{%- if weir.is_dump(contract) %}
+union all
+select {{ feed }}, 'unknown', files.rows_without_key, gone.row_count, files.path, null, null
+from {{ contract.deliveries }} as files
+inner join {{ contract.fates }} as staged on files.delivery_id = staged._delivery_id and staged._fate = 'staged'
+inner join (select _part, count(*) as row_count from {{ contract.fates }} where _fate = 'deleted' group by _part) as gone
+    on staged._part = gone._part
+where files.rows_without_key > 0 and files.decision is null
+    and files.delivery_id not in (select delivery_id from raw._published where status = 'accepted')
+{%- endif %}
+{%- endfor %}
+{% endmacro %}
+
+
+{% macro audited(contract) %}(select * from audit.deliveries where feed = {{ weir.literal(contract.feed) }}){% endmacro %}

@@ -1,0 +1,71 @@
+"""What a build takes from the rows that readers have, and the questions that must be answered first, in words."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.state import warehouse
+
+CAUSES = {
+    "deleted": "deleted",
+    "quarantined": "now in quarantine",
+    "replaced": "replaced by later rows with other values",
+    "superseded": "in files that a later one replaces",
+    "discarded": "in files that were discarded",
+    "duplicate": "in files that are now duplicates",
+    "read again": "read again from their files",
+}
+
+
+def of_run(connection: Connection, feeds: list[str]) -> list[dict[str, Any]]:
+    query = "select * from audit.changes where list_contains(?, feed) order by feed, cause"
+    return warehouse.records(connection, query, feeds)
+
+
+def restated_files(connection: Connection) -> list[dict[str, Any]]:
+    """Those that counted in no earlier release and do now, though they are not new."""
+    query = """
+        select path, was.status as was from audit.deliveries as now join raw._published as was using (delivery_id)
+        where now.status = 'accepted' and was.status in ('duplicate', 'superseded', 'discarded') order by path
+    """
+    return warehouse.records(connection, query)
+
+
+def note_published(connection: Connection) -> None:
+    with warehouse.transaction(connection):
+        connection.execute("""
+            delete from raw._published;
+            insert into raw._published
+            select delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed
+            from audit.deliveries
+        """)
+
+
+def lines(changes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    for change in changes:
+        more = f" and {change['files'] - 1:,} more" if change["files"] > 1 else ""
+        lost = f", with {change['lost']:,} fewer" if change["cause"] == "superseded" and change["lost"] else ""
+        yield f"- {change['feed']}: {change['row_count']:,} {CAUSES[change['cause']]}{lost} ({change['path']}{more})"
+
+
+def blockers(connection: Connection, feeds: list[str]) -> Iterator[str]:
+    query = "select * from audit.questions where list_contains(?, feed) order by all"
+    for asked in warehouse.records(connection, query, feeds):
+        feed, count, out_of, path = asked["feed"], asked["row_count"], asked["out_of"], asked["path"]
+        if asked["kind"] == "loss":
+            yield (
+                f"{feed} would lose {count:,} of its {out_of:,} published rows, which is more than weir.max_loss allows.\n"
+                f'Undo the cause, shown above, or: weir accept {feed} --reason "..."'
+            )
+        elif asked["kind"] == "tie":
+            yield (
+                f"{path} and {asked['other_path']} disagree on {count:,} key(s), and nothing says which is later.\n"
+                "Set latest_by, or put their date, time or number in the pattern for files, or discard one."
+            )
+        else:
+            yield (
+                f"{out_of:,} key(s) are missing from {path}, which has {count:,} row(s) whose key cannot be read.\n"
+                f'Deliver a corrected file or, to delete those keys: weir accept {shlex.quote(path)} --reason "..."'
+            )

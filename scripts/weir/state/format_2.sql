@@ -1,0 +1,24 @@
+create table weir_state._nodes (node varchar not null, record varchar not null);
+
+-- The SHA-256 and the length of the bytes once they are unpacked. `sha256` is of the file as it came.
+alter table raw._deliveries add column content varchar;
+alter table raw._deliveries add column size bigint;
+-- The first of the run of versions at its path in which each begins with all the bytes of the one before.
+alter table raw._deliveries add column grown_from integer;
+-- What the contract's pattern reads from the path: see weir.contracts.patterns.Match. Values are joined by /.
+alter table raw._deliveries add column sequence varchar default '';
+alter table raw._deliveries add column edition varchar default '';
+alter table raw._deliveries add column stem varchar default '';
+alter table raw._deliveries add column path_values varchar default '';
+update raw._deliveries set content = sha256, grown_from = delivery_id;
+
+-- audit.deliveries as it was when readers were last shown the warehouse.
+create table raw._published (
+    delivery_id integer not null,
+    status varchar not null,
+    landed_in integer not null,
+    rows_accepted bigint not null,
+    rows_quarantined bigint not null,
+    rows_deleted bigint not null,
+    rows_changed bigint not null
+);

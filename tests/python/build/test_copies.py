@@ -1,0 +1,122 @@
+"""Copies, overwrites and the order of files, and the losses that they could cause."""
+
+import json
+
+import pytest
+from test_dumps import COLUMNS, LENIENT, send
+
+from harness import Project, rule
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project.empty(tmp_path)
+
+
+def table(project, feed):
+    return project.published(f"from {feed} order by all")
+
+
+def test_the_later_file_wins_even_if_it_says_what_an_earlier_one_did(project):
+    names = {
+        "dated": ["2024-01-01", "2024-01-02", "2024-01-03"],
+        "numbered": ["e_8", "e_9", "e_10"],
+        "copied": ["e", "e (1)", "e (2)"],
+    }
+    for feed, files in names.items():
+        project.add_feed(feed, COLUMNS, key="id", files="{date}.csv" if feed == "dated" else "*.csv")
+        for name, value in zip(files, (10, 8, 10), strict=True):
+            send(project, f"{feed}/{name}.csv", f"1,{value}")
+    project.add_feed("tied", COLUMNS, key="id", files="*.csv")
+    send(project, "tied/north.csv", "1,1 2,2")
+    send(project, "tied/south.csv", "2,2 3,3")
+    project.build()
+    assert [table(project, feed) for feed in names] == [[(1, 10)]] * 3
+
+    send(project, "tied/west.csv", "1,5")
+    assert "tied/north.csv and tied/west.csv disagree on 1 key(s)" in project.build(expect=1).output
+    project.add_feed("tied", COLUMNS, key="id", files="*.csv", latest_by="n")
+    project.build()
+    assert table(project, "tied") == [(1, 5), (2, 2), (3, 3)]
+
+
+def test_the_same_content_counts_if_its_path_says_something_new(project):
+    def from_path(kind, name):
+        return (kind, {"meta": {"from_path": name}})
+
+    project.add_feed("stores", COLUMNS | {"store": from_path("varchar", "store")}, files="{store}_{date}.csv")
+    project.add_feed("days", COLUMNS | {"day": from_path("date", "date")}, files="{date:%Y/%m/%d}/s.csv")
+    project.add_feed("events", {"id": "integer", "n": "date"}, event_time="n")
+    project.add_feed("unsure", COLUMNS)
+    for path in ("stores/york_2024-01-01", "stores/hull_2024-01-01", "days/2024/01/01/s", "days/2024/01/02/s"):
+        send(project, f"{path}.csv", "1,1")
+    for day in (1, 2):
+        send(project, f"events/2024-01-0{day}.csv", "1,2024-01-01")
+        send(project, f"unsure/2024-01-0{day}.csv", "1,1")
+    assert "Set when_repeated" in project.build(expect=1).output
+    project.add_feed("unsure", COLUMNS, when_repeated="count")
+    project.build()
+    assert table(project, "stores") == [(1, 1, "hull"), (1, 1, "york")]
+    assert [day.day for *_, day in table(project, "days")] == [1, 2]
+    assert (len(table(project, "events")), len(table(project, "unsure"))) == (1, 2)
+
+    project.weir("discard", "events/2024-01-01.csv", "--reason", "wrong")
+    project.build()
+    assert table(project, "events") == []
+
+
+def test_an_overwritten_file_keeps_its_earlier_days_through_edits_and_holds(project):
+    def contract(columns=COLUMNS, tests=()):
+        project.add_feed("a", columns, tests, key="id", files="orders.csv")
+
+    contract()
+    send(project, "a/orders.csv", "1,1 2,50")
+    project.build()
+    send(project, "a/orders.csv", "3,3,x", "id,n,note")
+    assert "optional: true if earlier files lack it" in project.build(expect=1).output
+    send(project, "a/orders.csv", "4,4,y", "id,n,note")
+    contract(COLUMNS | {"note": "varchar"})
+    assert "weir accept|discard a/orders.csv --revision 1" in project.build(expect=1).output
+    columns = COLUMNS | {"note": ("varchar", {"meta": {"optional": True}})}
+    contract(columns)
+    project.build()
+    assert [row[0] for row in table(project, "a")] == [1, 2, 3, 4]
+
+    send(project, "a/orders.csv", "5,5 6,x")
+    project.build(expect=1)
+    send(project, "a/orders.csv", "7,7")
+    project.build(expect=1)
+    assert project.rows("select value from audit.quarantine") == [("x",)]
+    send(project, "a/orders.csv", "6,6 5,5")
+    project.build()
+    assert len(table(project, "a")) == 7
+
+    columns["n"] = ("integer", rule("weir.in_range", max=4))
+    contract(columns, LENIENT[:1])
+    output = project.build(expect=1).output
+    assert "a: 4 now in quarantine" in output and "would lose 4 of its 7 published rows" in output
+    project.weir("accept", "a", "--reason", "the rule is right")
+    project.build()
+    manifest = json.loads((project.home / "published/current/manifest.json").read_text())
+    assert [(change["cause"], change["row_count"]) for change in manifest["changes"]] == [("quarantined", 4)]
+    assert manifest["edited_contracts"] == ["a"]
+
+
+def test_a_listed_loss_limit_fails_as_a_test_and_a_file_with_a_renamed_column_cannot_be_accepted(project):
+    columns = {"id": "integer", "n": ("integer", "not_null")}
+    project.add_feed("a", columns, [rule("weir.max_loss", ratio=0.4)])
+    send(project, "a/2024-01-01.csv", "1,1 2,2 3,3 4,4")
+    project.build()
+    send(project, "a/2024-01-01.csv", "1,1 2,2 3,3")
+    project.build()
+    send(project, "a/2024-01-01.csv", "1,1")
+    assert "Failure in test weir_max_loss" in project.build(expect=1).output
+    project.weir("accept", "a/2024-01-01.csv", "--reason", "it is shorter")
+    send(project, "a/2024-01-02.csv", "5,5", "id,m")
+    project.build(expect=1)
+    assert (
+        "would let in none of its rows" in project.weir("accept", "a/2024-01-02.csv", "--reason", "x", expect=1).output
+    )
+    project.weir("discard", "a/2024-01-02.csv", "--reason", "renamed")
+    project.build()
+    assert table(project, "a") == [(1, 1)]

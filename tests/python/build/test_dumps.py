@@ -1,0 +1,150 @@
+"""Full extracts, deletions and history. Each test has several feeds, so that one build shows several rules."""
+
+from datetime import datetime
+
+import pytest
+
+from harness import Project, rule
+
+COLUMNS = {"id": "integer", "n": "integer"}
+LENIENT = [rule("weir.max_reject_ratio", ratio=1), rule("weir.max_loss", ratio=1)]
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project.empty(tmp_path)
+
+
+def send(project, path, rows, header="id,n"):
+    project.deliver(path, "\n".join([header, *rows.split()]) + "\n")
+
+
+def staged(project, feed):
+    return project.rows(f"select id, n, _is_stale from stg_{feed} order by all")
+
+
+def history(project, feed):
+    query = f"select id, n, day(valid_from), day(valid_to), is_deleted from history_{feed} order by id, valid_from"
+    return project.rows(query)
+
+
+def add_history(project, feed):
+    project.write(f"models/history_{feed}.sql", f"{{{{ weir.history('{feed}') }}}}")
+
+
+def test_a_dump_keeps_every_version_and_a_late_one_slots_in(project):
+    project.add_feed("a", COLUMNS, LENIENT, extract="full", key="id")
+    add_history(project, "a")
+    send(project, "a/2024-01-01.csv", "1,10 2,20 3,30")
+    send(project, "a/2024-01-03.csv", "1,10 2,x 4,40")
+    assert "1 key(s) of a keep an older row" in project.build().output
+    assert staged(project, "a") == [(1, 10, False), (2, 20, True), (4, 40, False)]
+
+    send(project, "a/2024-01-04.csv", "1,11 2,x 3,30")
+    output = project.build().output
+    assert "a: 1 deleted" in output and "a: 1 replaced by later rows with other values" in output
+    assert staged(project, "a") == [(1, 11, False), (2, 20, True), (3, 30, False)]
+
+    send(project, "a/2024-01-02.csv", "2,21 3,30")
+    project.build()
+    assert staged(project, "a") == [(1, 11, False), (2, 21, True), (3, 30, False)]
+    assert history(project, "a") == [
+        *[(1, 10, 1, 2, True), (1, 10, 3, 4, False), (1, 11, 4, None, False)],
+        *[(2, 20, 1, 2, False), (2, 21, 2, None, False)],
+        *[(3, 30, 1, 3, True), (3, 30, 4, None, False), (4, 40, 3, 4, True)],
+    ]
+    assert "deleted by a/2024-01-04.csv" in project.weir("explain", "key", "a", "4").output
+
+    send(project, "a/2024-01-05.csv", "1,11 2,22 3,30")
+    project.build()
+    assert [part for part, run in project.parts("stg_a").items() if run == 4] == ["5"]
+    project.weir("discard", "a/2024-01-05.csv", "--reason", "wrong")
+    assert "in files that were discarded" in project.build().output
+    assert staged(project, "a") == [(1, 11, False), (2, 21, True), (3, 30, False)]
+
+
+def test_a_deletion_needs_only_its_key_and_leaves_earlier_references_valid(project):
+    columns = {"id": "integer", "n": ("integer", "not_null"), "op": "varchar", "changed": "timestamp"}
+    project.add_feed("marked", columns, LENIENT, key="id", latest_by="changed", deleted_when="op = 'D'")
+    project.add_feed("dumped", COLUMNS, LENIENT, extract="full", key="id")
+    add_history(project, "marked")
+    for parent in ("marked", "dumped"):
+        child = {"id": "integer", "n": ("integer", rule("relationships", to=f"ref('stg_{parent}')", field="id"))}
+        project.add_feed(f"of_{parent}", child, LENIENT[:1], [parent])
+        send(project, f"of_{parent}/2024-01-02.csv", "1,1 2,2")
+    send(project, "marked/2024-01-01.csv", "1,10,I,2024-01-01 2,20,I,2024-01-01", "id,n,op,changed")
+    send(project, "dumped/2024-01-01.csv", "1,10 2,20")
+    project.build()
+
+    send(project, "marked/2024-01-04.csv", "2,,D,2024-01-03 1,10,U,2024-01-03 1,,U,2024-01-04", "id,n,op,changed")
+    send(project, "dumped/2024-01-03.csv", "1,10")
+    for parent in ("marked", "dumped"):
+        send(project, f"of_{parent}/2024-01-05.csv", "3,1 4,2")
+    assert "marked: 1 deleted" in project.build().output
+    assert staged(project, "marked") == [(1, 10, True)]
+    assert history(project, "marked") == [(1, 10, 1, None, False), (2, 20, 1, 3, True)]
+    for parent in ("marked", "dumped"):
+        assert project.published(f"select id from of_{parent} order by id") == [(1,), (2,), (3,)]
+    assert "No table changed" in project.build("--full-refresh").output
+    assert (
+        "is not in stg_dumped"
+        in project.weir("check", "of_dumped", project.write("2024-01-09.csv", "id,n\n9,2\n"), expect=1).output
+    )
+    project.weir("check", "of_dumped", project.write("2024-01-01.csv", "id,n\n9,2\n"))
+
+    project.add_feed("dumped", COLUMNS, extract="full")
+    assert "needs id to be in the key of dumped" in project.build(expect=1).output
+
+
+def test_an_extract_that_is_empty_misdated_incomplete_or_in_doubt_is_held(project):
+    feeds = ("empty", "misdated", "parts", "versions", "doubtful", "unread")
+    for feed in feeds:
+        project.add_feed(
+            feed, COLUMNS, LENIENT[:1], extract="full", files="{date}*.csv", **{"key": "id"} if feed == "unread" else {}
+        )
+        send(project, f"{feed}/2024-01-01{'_part1' * (feed == 'parts')}.csv", " ".join(f"{n},1" for n in range(10)))
+    send(project, "parts/2024-01-01_part2.csv", "10,1")
+    project.build()
+    assert len(staged(project, "parts")) == 11
+
+    ten = " ".join(f"{n},2" for n in range(10))
+    send(project, "empty/2024-01-02.csv", "")
+    send(project, "misdated/2062-01-02.csv", ten.replace(",2", ",9"))
+    for path in ("misdated/2024-01-03", "parts/2024-01-02_part1", "versions/2024-01-01_v10", "doubtful/2024-01-01_b"):
+        send(project, f"{path}.csv", ten)
+    send(project, "versions/2024-01-01_v9.csv", ten.replace(",2", ",9"))
+    send(project, "unread/2024-01-02.csv", ten.replace("9,", "x,"))
+    output = project.build(expect=1).output
+    for words in (
+        "0 rows and the one before had 10",
+        "after the day that it landed",
+        "1 file(s) and the one before had 2",
+        "Put {part}",
+        "whose key cannot be read",
+    ):
+        assert words in output
+    assert {row[1] for feed in ("misdated", "versions") for row in staged(project, feed)} == {2}
+    assert project.rows("select complete_through from audit.watermarks where feed = 'misdated'") == [
+        (datetime(2024, 1, 3).date(),)
+    ]
+
+    project.weir("accept", "empty/2024-01-02.csv", "unread/2024-01-02.csv", "--reason", "it is so")
+    project.weir("discard", "misdated/2062-01-02.csv", "--reason", "misdated")
+    send(project, "parts/2024-01-02_part2.csv", "10,2")
+    project.add_feed("doubtful", COLUMNS, extract="full", files=["{date}.csv", "{date}_{version}.csv"])
+    assert "empty: 10 in files that a later one replaces, with 10 fewer" in project.build().output
+    assert [len(project.published(f"from {feed}")) for feed in feeds] == [0, 10, 11, 10, 10, 9]
+
+
+def test_the_history_of_a_dump_keeps_personal_values_back(project):
+    project.add_feed("a", {"id": "integer", "n": ("integer", {"meta": {"personal": True}})}, extract="full", key="id")
+    project.write("models/versions.sql", "{{ config(meta={'publish': true}) }} {{ weir.history('a') }}")
+    send(project, "a/2024-01-01.csv", "1,10")
+    project.build()
+    assert [row[0] for row in project.published("describe versions")] == [
+        "id",
+        "valid_from",
+        "valid_to",
+        "is_current",
+        "is_deleted",
+    ]
