@@ -13,10 +13,9 @@ PLACEHOLDERS = ("date", "part", "version")
 DATE = "\0"
 PART = re.compile(r"[ _.-]*(?<![a-z])((part|chunk|page|shard)[ _.-]?\d+([ _.-]?of[ _.-]?\d+)?|\d+[ _.-]?of[ _.-]?\d+)")
 VERSION = re.compile(r"[ _.-]*(?<![a-z])(v|ver|version|rev)[ _.-]?\d+(\.\d+)*| ?\(\d+\)")
-CLOCK = r"([01]\d|2[0-3])"
-TIME = re.compile(
-    rf"(?<={DATE})(t{CLOCK}[\d:.-]*\dz?|[ _-]{CLOCK}([:.h-][0-5]\d){{1,2}}|[ _-]?(?!00){CLOCK}([0-5]\d[0-5]\d|[0-5][05]))(?!\d)"
-)
+HOUR, MINUTE = r"([01]\d|2[0-3])", r"[0-5]\d"
+TIMES = (rf"t{HOUR}[\d:.-]*\dz?", rf"[ _-]{HOUR}([:.h-]{MINUTE}){{1,2}}", rf"[ _-]?(?!00){HOUR}(({MINUTE}){{2}}|[0-5][05])")
+TIME = re.compile(rf"(?<={DATE})({'|'.join(TIMES)})(?!\d)")
 """After the date. A bare 0002 or 1003 is as likely a part or a branch."""
 
 
@@ -45,7 +44,7 @@ def compile_pattern(pattern: str) -> tuple[re.Pattern[str], str | None]:
             parts.append(f"(?P<{name}>{_date_expression(form or '%Y-%m-%d') if name == 'date' else '[^/]+?'})")
         elif "{" in token or "}" in token:
             raise ValueError(
-                "a pattern may hold *, one {date} or {date:%d-%m-%Y}, and each other {name} once; write * for other braces"
+                "a pattern may hold *, one {date} or {date:%d-%m-%Y}, and each {name} once; write * for other braces"
             )
         else:
             parts.append(".*?" if token == "*" else re.escape(token))
@@ -84,7 +83,7 @@ def _read(found: re.Match[str], moment: datetime | None) -> Match:
         batch_date=moment.date() if moment else None,
         sequence=time + _numbers(dateless),
         edition=time + _numbers(" ".join([*marks, values.get("version", "")])) + values.get("version", "").lower(),
-        stem=VERSION.sub("", TIME.sub("", rest)).replace(DATE, ""),
+        stem=re.sub(f"[ _.{DATE}-]", "", VERSION.sub("", TIME.sub("", rest))),
         values=values,
     )
 

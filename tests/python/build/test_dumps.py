@@ -72,7 +72,7 @@ def test_a_deletion_needs_only_its_key_and_leaves_earlier_references_valid(proje
         child = {"id": "integer", "n": ("integer", rule("relationships", to=f"ref('stg_{parent}')", field="id"))}
         project.add_feed(f"of_{parent}", child, LENIENT[:1], [parent])
         send(project, f"of_{parent}/2024-01-02.csv", "1,1 2,2")
-    send(project, "marked/2024-01-01.csv", "1,10,I,2024-01-01 2,20,I,2024-01-01", "id,n,op,changed")
+    send(project, "marked/2024-01-01.csv", "1,10,U,2024-01-01 2,20,U,2024-01-01", "id,n,op,changed")
     send(project, "dumped/2024-01-01.csv", "1,10 2,20")
     project.build()
 
