@@ -58,7 +58,7 @@
     {% set parts = 'select cast(part as varchar) as part, typeof(part) as part_type%s from (%s\n) as parts' %}
     {% set wanted = weir.run_step(parts % (', cast(fingerprint as varchar) as fingerprint', plan.wanted), ran) if plan.wanted else [] %}
     {#- What a plan deletes beyond its pending parts is not on record, so an interruption loses track of it. -#}
-    {% do work.compare(plan.column, wanted, contents, plan.stale is defined and work.was_interrupted) %}
+    {% do work.compare(plan.column, plan.query or '', wanted, contents, plan.stale is defined and work.was_interrupted) %}
     {% for query in plan.reopen if not work.is_whole %}
         {% do work.reopen(weir.run_step(parts % ('', weir.for_parts(query, work)), ran)) %}
     {% endfor %}

@@ -32,6 +32,8 @@ class Work:
         is_same = self._old and self._old.sql == self._new.sql
         self._parts = self._new.parts = deepcopy(self._old and is_same and self._old.parts) or nodes.Parts()
         self.parents = list(self._new.parents)
+        if self._old and self._old.code != self._new.code:  # An edit may change the plan, and not the model's own SQL.
+            self._new.version = versions.invocation.id
         self.is_current = bool(self._old and self._old.version == self._new.version)
         self.was_interrupted = any(fingerprint is None for fingerprint, _ in self._parts.marks.values())
         self.is_whole = True
@@ -72,12 +74,14 @@ class Work:
         self._parts.contents |= {p: self._new.parents[p] for p in others if p not in tables}
         return [parent for parent in tables if self.has_changed(parent) or not self._parts.contents[parent]]
 
-    def compare(self, column: str, wanted: Rows, contents: dict[str, Any], starts_over: bool) -> None:
+    def compare(self, column: str, query: str, wanted: Rows, contents: dict[str, Any], starts_over: bool) -> None:
         """`wanted` has a fingerprint for each part, and `contents` the rows of a hashing query for each parent."""
         parts = self._parts
         parts.contents |= {parent: digest(list(rows[0])) for parent, rows in contents.items()}
         self._wanted = {_literal(*row[:2]): str(row[2]) for row in wanted}
-        basis = digest([self._new.sql, parts.contents, self._new.reads == reading.ANYTHING and self._new.version])
+        basis = digest(
+            [self._new.sql, query, parts.contents, self._new.reads == reading.ANYTHING and self._new.version]
+        )
         if starts_over or basis != parts.basis:
             parts.marks = {}
         self._is_new = starts_over or basis != parts.basis
@@ -106,7 +110,6 @@ class Work:
             kept = {part: mark for part, mark in parts.marks.items() if part in self._wanted}
             parts.marks = kept | {part: (self._wanted[part], run) for part in self.pending}
             parts.whole_in = run if self.is_whole else parts.whole_in
-        if not (self.is_current and self._old and self._old.code == self._new.code):
             self._save(self._new)
 
     def _save(self, record: nodes.Record) -> None:

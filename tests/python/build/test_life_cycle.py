@@ -87,6 +87,12 @@ def test_arrival_order_decides_nothing(project):
     assert table(project, "whole") == table(project, "copies") == [(1, 1)]
     assert statuses(project, "copies") == ["discarded", "accepted"]
 
+    project.weir("accept", "keyed/2024-01-02.csv", "--reason", "right after all")
+    project.build()
+    project.add_feed("keyed", COLUMNS | {"version": "integer"}, key="id")
+    project.build()
+    assert table(project, "keyed") == [(1, 2, 5), (2, 2, 5), (3, 2, 5)]
+
 
 def test_each_way_of_clearing_a_held_or_refused_file(project):
     project.add_feed("a", COLUMNS)
