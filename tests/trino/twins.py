@@ -8,10 +8,12 @@ import pytest
 AUDIT = {
     "deliveries": """
         feed, path, revision, sha256, batch_date, status, reason, warnings,
-        rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_held
+        rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_deleted, rows_held, rows_stale
     """,
     "quarantine": "feed, path, record_number, rule, column_name, value, reason, record",
     "warnings": "feed, path, record_number, rule, column_name, value, reason, record",
+    "changes": "*",
+    "questions": "*",
     "rules": "*",
     "schedule": "*",
     "watermarks": "*",

@@ -42,9 +42,8 @@ def _deliveries(connection: Connection) -> Iterator[str]:
     for delivery in warehouse.records(connection, query):
         path, reason = shlex.quote(delivery["path"]), delivery["reason"].rstrip(".")
         earlier = f" --revision {delivery['revision']}" * delivery["is_overwritten"]
-        lines = [
-            f"{delivery['path']}{', as it was before being overwritten,' * bool(earlier)} is {delivery['status']}: {reason}."
-        ]
+        name = delivery["path"] + ", as it was before being overwritten," * bool(earlier)
+        lines = [f"{name} is {delivery['status']}: {reason}."]
         if delivery["rows_quarantined"]:
             lines.append(f"Its rejected rows are in audit.quarantine ({delivery['rows_quarantined']:,} of them).")
         verbs = "accept|discard" if delivery["status"] == "held" else "discard"

@@ -56,7 +56,7 @@ def blockers(connection: Connection, feeds: list[str]) -> Iterator[str]:
         feed, count, out_of, path = asked["feed"], asked["row_count"], asked["out_of"], asked["path"]
         if asked["kind"] == "loss":
             yield (
-                f"{feed} would lose {count:,} of its {out_of:,} published rows, which is more than weir.max_loss allows.\n"
+                f"{feed} would lose {count:,} of its {out_of:,} published rows, more than weir.max_loss allows.\n"
                 f'Undo the cause, shown above, or: weir accept {feed} --reason "..."'
             )
         elif asked["kind"] == "tie":

@@ -22,7 +22,7 @@ def check_references(contract: Contract, contracts: list[Contract], code: Code) 
             by_table.get(graph["nodes"].get(id, {}).get("relation_name", "")) for id in test["depends_on"]["nodes"]
         ]
         for parent in (parent for parent in parents if parent and parent.deletes):
-            place = f"Contract '{contract.feed}' in {contract.file}: {test['name']} refers to {parent.feed}, whose rows can be deleted."
+            place = f"Contract '{contract.feed}' in {contract.file}: it refers to {parent.feed}, which deletes rows."
             field = str(test["test_metadata"]["kwargs"].get("field")).strip('"')
             if field not in parent.settings.key:
                 raise WeirError(

@@ -68,9 +68,11 @@ def warnings(record: Record) -> Iterator[str]:
         yield f"Warning: in {file['path']}, {file['warnings']}."
     for file in files:
         if file["status"] == "accepted" and file.get("decision") and file["rows_quarantined"]:
-            yield f"Warning: {file['path']} is accepted, but {file['rows_quarantined']:,} of its {file['rows_received']:,} rows are in quarantine."
+            share = f"{file['rows_quarantined']:,} of its {file['rows_received']:,} rows"
+            yield f"Warning: {file['path']} is accepted, but {share} are in quarantine."
     for feed in (feed for feed in record.get("feeds", []) if feed.get("stale")):
-        yield f"Warning: {feed['stale']:,} key(s) of {feed['feed']} keep an older row, marked _is_stale, as their newest is in quarantine."
+        keys = f"{feed['stale']:,} key(s) of {feed['feed']}"
+        yield f"Warning: {keys} keep an older row, marked _is_stale, as their newest is in quarantine."
     missing = record.get("missing_deliveries", {})
     for feed in (feed for feed in missing if missing[feed]["gaps"]):
         yield f"Warning: {feed} has no file for {some(missing[feed]['gaps'])}."

@@ -14,7 +14,11 @@ DATE = "\0"
 PART = re.compile(r"[ _.-]*(?<![a-z])((part|chunk|page|shard)[ _.-]?\d+([ _.-]?of[ _.-]?\d+)?|\d+[ _.-]?of[ _.-]?\d+)")
 VERSION = re.compile(r"[ _.-]*(?<![a-z])(v|ver|version|rev)[ _.-]?\d+(\.\d+)*| ?\(\d+\)")
 HOUR, MINUTE = r"([01]\d|2[0-3])", r"[0-5]\d"
-TIMES = (rf"t{HOUR}[\d:.-]*\dz?", rf"[ _-]{HOUR}([:.h-]{MINUTE}){{1,2}}", rf"[ _-]?(?!00){HOUR}(({MINUTE}){{2}}|[0-5][05])")
+TIMES = (
+    rf"t{HOUR}[\d:.-]*\dz?",
+    rf"[ _-]{HOUR}([:.h-]{MINUTE}){{1,2}}",
+    rf"[ _-]?(?!00){HOUR}(({MINUTE}){{2}}|[0-5][05])",
+)
 TIME = re.compile(rf"(?<={DATE})({'|'.join(TIMES)})(?!\d)")
 """After the date. A bare 0002 or 1003 is as likely a part or a branch."""
 

@@ -58,7 +58,8 @@ def _to_accept(connection: Connection, delivery: dict[str, Any]) -> tuple[list[s
         rejected, received = judged["rows_quarantined"], judged["rows_received"]
         if 0 < rejected == received and " is missing (" in judged["reason"]:
             raise WeirError(
-                f"Accepting {path} would let in none of its rows: {judged['reason']}.\nChange the contract, or discard it."
+                f"Accepting {path} would let in none of its rows: {judged['reason']}.\n"
+                "Change the contract, or discard it."
             )
         return [delivery["sha256"]], f" {rejected:,} of its {received:,} rows stay in quarantine." * bool(rejected)
     latest = "select max_by(decision, decision_number) from raw._decisions where path = ? and sha256 = ?"

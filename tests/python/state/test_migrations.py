@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -30,23 +31,29 @@ migrations.migrate(duckdb.connect(sys.argv[1]))
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
+def release(tmp_path_factory):
+    """Runs a command of the released code in a project."""
     root = tmp_path_factory.mktemp("format_1")
     archive = subprocess.run(["git", "archive", FORMAT_1], cwd=REPOSITORY, capture_output=True)
     if archive.returncode:
         pytest.skip(f"this checkout lacks the commit {FORMAT_1}; fetch the whole history")
-    (root / "released").mkdir()
-    subprocess.run(["tar", "-x", "-C", root / "released"], input=archive.stdout, check=True)
-    project = Project(root / "chain")
+    subprocess.run(["tar", "-x", "-C", root], input=archive.stdout, check=True)
 
-    def released(program, *arguments):
+    def run(project, program, *arguments):
         main = {"weir": "from weir.cli import main", "dbt": "from dbt.cli.main import cli as main"}[program]
-        variables = {"PYTHONPATH": str(root / "released/scripts"), "WEIR_HOME": "data", "DO_NOT_TRACK": "1"}
-        folder = project.root if project.root.exists() else root
+        variables = {"PYTHONPATH": str(root / "scripts"), "WEIR_HOME": "data", "DO_NOT_TRACK": "1"}
+        folder = project.root if project.root.exists() else project.root.parent
         command = [sys.executable, "-c", f"{main}; main()", *arguments]
         done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 
+    return run
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, release):
+    project = Project(tmp_path_factory.mktemp("retail") / "chain")
+    released = partial(release, project)
     released("weir", "init", "--retail", "chain")
     project.write("visits/2026-01-01.csv", "id,minutes\n1,5\n2,7\n")
     released("weir", "add", "visits", "visits", "--key", "id")
@@ -63,17 +70,15 @@ def project(tmp_path_factory):
     return project
 
 
-def stored(project):
-    tables = current_release(project.home / "published").tables
-    return (
-        project.marts(),
-        {name: table.hash for name, table in tables.items()},
-        [project.rows(f"from {t} order by all") for t in KEPT],
-    )
+def stored(project, columns):
+    hashes = {name: table.hash for name, table in current_release(project.home / "published").tables.items()}
+    rows = [project.rows(f"select {columns[table]} from {table} order by all") for table in KEPT]
+    return project.marts(), hashes, rows
 
 
 def test_a_migration_that_is_killed_twice_still_ends_with_all_as_it_was(project):
-    before = stored(project)
+    columns = {table: ", ".join(row[0] for row in project.rows(f"describe {table}")) for table in KEPT}
+    before = stored(project, columns)
     project.weir("link")
     assert subprocess.run([sys.executable, "-c", KILLED_HALF_WAY, project.home / "warehouse.duckdb"]).returncode == 9
     assert project.rows("from raw._format") == [(1,)]
@@ -88,7 +93,7 @@ def test_a_migration_that_is_killed_twice_still_ends_with_all_as_it_was(project)
 
     output = project.build().output
     assert "No table changed" in output and "built whole" not in output
-    assert stored(project) == before
+    assert stored(project, columns) == before
     assert project.rows("from raw._format") == [(2,)]
 
 
@@ -97,3 +102,29 @@ def test_an_old_pin_verifies_and_an_old_release_can_be_shown(project):
     assert project.marts() != project.first
     project.weir("rollback", "1")
     assert project.marts() == project.first
+
+
+def test_the_first_build_says_where_a_corrected_rule_changes_the_marts(tmp_path, release):
+    project, columns = Project(tmp_path / "shop"), {"id": "integer", "n": "integer"}
+    release(project, "weir", "init", "shop")
+    project.add_feed("prices", columns, key="id")
+    project.add_feed("exports", columns, key="id", files="*.csv")
+    project.add_feed("dumps", columns, key="id", extract="full")
+    for day, price in enumerate([10, 8, 10], start=1):
+        project.deliver(f"prices/2024-01-0{day}.csv", f"id,n\n1,{price}\n")
+        project.deliver(f"dumps/2024-01-0{day}.csv", f"id,n\n1,{day}\n{day + 1},0\n")
+    for number in (9, 10):
+        project.deliver(f"exports/export_{number}.csv", f"id,n\n1,{number}\n")
+    release(project, "dbt", "build")
+    assert project.published("select * from prices union all select * from exports") == [(1, 8), (1, 9)]
+
+    shutil.rmtree(project.home / "inbox")
+    project.write("models/versions.sql", "{{ weir.history('dumps') }}")
+    project.weir("link")
+    output = project.build().output
+    assert project.published("select * from prices union all select * from exports") == [(1, 10), (1, 10)]
+    assert "prices: 1 replaced by later rows with other values (prices/2024-01-02.csv)" in output
+    assert "exports: 1 replaced by later rows with other values (exports/export_9.csv)" in output
+    assert "prices/2024-01-03.csv (was duplicate)" in output
+    assert "- dumps:" not in output
+    assert project.rows("select n from marts.versions where id = 1 order by valid_from") == [(1,), (2,), (3,)]

@@ -100,7 +100,8 @@ def _records(
             {", ".join(f"{text} as {identifier(column)}" for column, text in texts.items())},
             raw._record_number, raw._malformed, screened._errors, screened._warnings, count(*) over () as _total,
             files.path as _path, files.revision as _revision, files.status as _status, files.reason as _reason,
-            staged._is_late, staged._is_stale, fates._fate, fates._by_record_number as _winning_record, winners.path as _winning_path
+            staged._is_late, staged._is_stale, fates._fate,
+            fates._by_record_number as _winning_record, winners.path as _winning_path
         from {relations["raw"]} as raw
         inner join audit.deliveries as files on raw._delivery_id = files.delivery_id
         left join {relations["screened"]} as screened using (_delivery_id, _record_number)
@@ -116,7 +117,8 @@ def _records(
 
 def _describe(connection: Connection, contract: Contract, record: Row, hidden: set[str]) -> Iterator[str]:
     revision = f" (revision {record['_revision']})" if record["_revision"] > 1 else ""
-    yield f"{record['_path']}{revision}, record {record['_record_number']:,}: {_verdict(record, contract.settings.extract == 'full')}"
+    verdict = _verdict(record, contract.settings.extract == "full")
+    yield f"{record['_path']}{revision}, record {record['_record_number']:,}: {verdict}"
     for verdicts, word in (("_errors", "breaks"), ("_warnings", "warns of")):
         query = (
             "select rule, column_name, reason from audit.rules where feed = ? and list_contains(split(?, ','), rule_id)"
@@ -147,4 +149,4 @@ def _verdict(record: Row, is_full: bool) -> str:
         return f"replaced by {record['_winning_path']}, record {record['_winning_record']:,}"
     if record["_is_late"] is None:
         return "repeated by a later extract" if is_full else "not staged yet"
-    return "accepted" + ", late" * record["_is_late"] + ", stale" * record["_is_stale"]
+    return ", ".join(["accepted", *(mark for mark in ("late", "stale") if record[f"_is_{mark}"])])
