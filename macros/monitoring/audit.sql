@@ -1,10 +1,11 @@
-{#- The audit's monitoring tables, from whichever profiles and monitors have been built. -#}
+{#- The audit's monitoring tables, from whichever profiles and monitors were built by the contract as it is now. -#}
 {% macro write_monitoring(contracts) %}
     {% set profiled, judged = [], [] %}
-    {% for node in graph.nodes.values() | selectattr('config.meta.weir_role', 'eq', 'profile') if load_relation(weir.relation_of(node)) %}
+    {% for node in graph.nodes.values() | selectattr('config.meta.weir_role', 'eq', 'profile')
+        if adapter.weir.has_todays_code(node.unique_id) and load_relation(weir.relation_of(node)) %}
         {% set feed = weir.monitored(node.config.meta.weir_feed) %}
         {% do profiled.append(feed) %}
-        {% do judged.append(feed) if feed.monitor and load_relation(feed.monitor) %}
+        {% do judged.append(feed) if feed.monitor and adapter.weir.has_todays_code(feed.models.monitor.unique_id) and load_relation(feed.monitor) %}
     {% endfor %}
 
     {% set statements %}

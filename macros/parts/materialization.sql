@@ -53,7 +53,7 @@
     {% for parent in work.to_hash(plan.follows) %}
         {% set columns = adapter.get_columns_in_relation(weir.relation_of(parent)) %}
         {% set query = 'select cast(' ~ weir.rows_hash(columns) ~ ' as varchar) from ' ~ weir.relation_of(parent) %}
-        {% do contents.update({parent: weir.run_step(query, ran)}) %}
+        {% do contents.update({parent: weir.run_step(query, ran)}) if columns %}
     {% endfor %}
     {% set parts = 'select cast(part as varchar) as part, typeof(part) as part_type%s from (%s\n) as parts' %}
     {% set wanted = weir.run_step(parts % (', cast(fingerprint as varchar) as fingerprint', plan.wanted), ran) if plan.wanted else [] %}

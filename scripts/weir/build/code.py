@@ -13,6 +13,11 @@ SETTING = re.compile(r"""\b(var|env_var)\s*\(\s*(?:\\?['"](\w+))?""")
 JINJA_CLOCK = re.compile(
     r"\b(run_started_at|invocation_id|datetime\.(now|today|utcnow)|date\.today|current_timestamp(?=\())\b"
 )
+MEDDLING = re.compile(
+    r"\b(update|delete|merge|alter|truncate|create(?!\s+(unique\s+)?index)|(?<!% )(?<!%- )set|insert\s+into\W+this)\b",
+    re.IGNORECASE,
+)
+QUERYING = re.compile(r"\b(run_query\(|adapter\.execute\(|fetch_result\b)")
 
 
 class Code:
@@ -24,8 +29,9 @@ class Code:
         nodes = {**invocation.graph["nodes"], **invocation.graph["functions"]}
         self.texts = {id: self._reach(_own_text(node)) for id, node in nodes.items()}
         self.of = {id: self._hash(node, self.texts[id]) for id, node in nodes.items()}
-        # A hook may define SQL functions, as weir's does, and any model may call them.
-        self.functions = digest([self.of[id] for id in sorted(nodes) if "on-run-start" in nodes[id]["tags"]])
+        # A hook may define SQL functions, as weir's does, and a setting such as the time zone may change any query.
+        hooks = [self.of[id] for id in sorted(nodes) if "on-run-start" in nodes[id]["tags"]]
+        self.session = digest([hooks, invocation.settings])
         self.contracts = self._contracts()
         """By feed, a hash of all that can change a verdict, and not of the descriptions, owners or schedule."""
         for id, node in nodes.items():
@@ -42,7 +48,13 @@ class Code:
         return {feed: digest(parts) for feed, parts in terms.items()}
 
     def hooks(self, node: Node) -> str:
-        return self._reach(str([node["config"].get(name) for name in ("pre-hook", "post-hook", "sql_header")]))
+        """The text of those that are not weir's own."""
+        texts = [hook["sql"] for name in ("pre-hook", "post-hook") for hook in node["config"].get(name) or []]
+        return self._reach("\n".join(text for text in texts if not text.startswith("{{ weir.")))
+
+    def is_meddled_with(self, node: Node) -> bool:
+        """A hook may change its rows, or what its query means. One that grants, comments or logs does not."""
+        return bool(node["config"].get("sql_header") or MEDDLING.search(self.hooks(node)))
 
     def _reach(self, text: str) -> str:
         """The text, with that of every macro that it can call. dbt's own list lacks those under `if execute`."""

@@ -3,6 +3,7 @@
 It can if each of its parts is made from the same part of one table, its `rows`, and from no other part of it.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -97,7 +98,7 @@ class _Follower:
         for join in query.args.get("joins") or []:
             is_optional = join.alias_or_name == carriers[0] and (join.side or join.method)
             if is_optional or join.side in ("RIGHT", "FULL") or join.method == "POSITIONAL":
-                raise UnfollowableError(f"keeps rows that have no match in {self.rows}")
+                raise UnfollowableError(f"has a right or full join, or joins {self.rows} as the optional side")
             if join.alias_or_name != carriers[0] and (joined := sources.get(join.alias_or_name)) and joined.is_plain:
                 self._note_lookup(query, join, joined, known)
         return _Output(reads, _copies(query, known))
@@ -144,11 +145,18 @@ class _Follower:
         ]
         times = {_copied(term.this, known) for term in halves}
         time = times.pop() if len(halves) == 2 and len(times) == 1 and not join.method else None
-        spared = {id(column) for term in halves if time for column in term.find_all(exp.Column)}
-        used = {_copied(column, theirs) for column in query.find_all(exp.Column) if id(column) not in spared}
-        if equal and not query.find(exp.Columns, exp.TableColumn):
+        # sqlglot takes some uses of a column for other things, so any word that names one counts.
+        clauses = [clause for clause in query.iter_expressions() if not isinstance(clause, exp.With)]
+        text = " ".join(clause.sql() for clause in clauses)
+        for term in halves if time else []:
+            text = text.replace(term.sql(), "")
+        used = {
+            copied for name, copied in joined.copies.items() if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text)
+        }
+        stars = (star for clause in clauses for star in clause.find_all(exp.Star, exp.Columns, exp.TableColumn))
+        if equal and all(isinstance(star.parent, exp.Count) for star in stars):
             [table] = joined.reads
-            self.lookups.append({"table": table, "on": equal, "time": time, "columns": sorted(filter(None, used))})
+            self.lookups.append({"table": table, "on": equal, "time": time, "columns": sorted(used)})
 
 
 def _copied(value: exp.Expr, known: Mapping[tuple[str, str], str]) -> str | None:

@@ -34,6 +34,7 @@ class Hooks:
             self.build = Build(current_invocation(self.adapter), self.home)
             with self.connect() as connection:
                 start(connection, self.build)
+                self.build.versions.open(connection, self.connect)
                 self.prepare(connection, self.build)
             on_node_finished(self.build.versions.note)
         except (WeirError, OSError, duckdb.Error) as error:
@@ -56,11 +57,15 @@ class Hooks:
     def work(self, model: str, exists: bool) -> parts.Work:
         if not self.build:
             raise WeirError("weir's hooks are missing from dbt_project.yml. See what to add: weir link")
-        return parts.Work(self.build.versions, self.connect, model, exists)
+        return parts.Work(self.build.versions, model, exists)
 
     def unverified(self, test: str, model: str | None) -> dict[str, Any] | None:
         is_usual = self.build and not self.build.invocation.parameters.keys() & {"warn_error", "store_failures"}
         return parts.unverified(self.build.versions, test, model) if self.build and model and is_usual else None
+
+    def has_todays_code(self, id: str) -> bool:
+        record = self.build.versions.records.get(id) if self.build else None
+        return bool(self.build and record and record.code == self.build.versions.code.of[id])
 
     def prepare(self, connection: Connection, build: Build) -> None:
         """Show the engine what has landed. DuckDB is looking at it already."""

@@ -1,6 +1,6 @@
 """What the `weir_parts` materialization, and the tests of its models, ask of the node record."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -23,14 +23,17 @@ class Work:
     """One model's turn. Its parts are marked pending before a row is touched and built only after, so that an
     interrupted build heals even without transactions."""
 
-    def __init__(self, versions: Versions, connect: Callable[[], Connection], id: str, exists: bool) -> None:
-        self._versions, self._connect, self._id = versions, connect, id
+    def __init__(self, versions: Versions, id: str, exists: bool) -> None:
+        self._versions, self._id = versions, id
         if not exists:
             versions.records.pop(id, None)
         self._old = versions.records.get(id)
         self._new = versions.fresh_record(id)
         is_same = self._old and self._old.sql == self._new.sql
         self._parts = self._new.parts = deepcopy(self._old and is_same and self._old.parts) or nodes.Parts()
+        if self._new.reads == reading.ANYTHING and not is_same:
+            name = versions.nodes[id]["name"]
+            say(f"{name} is built whole in every build: it or a hook reads what weir cannot follow.")
         self.parents = list(self._new.parents)
         if self._old and self._old.code != self._new.code:  # An edit may change the plan, and not the model's own SQL.
             self._new.version = versions.invocation.id
@@ -57,7 +60,8 @@ class Work:
         if self._parts.shape.get("of") != digest(tables):
             from weir.build.following import shape  # Importing sqlglot is slow.
 
-            self._parts.shape = shape(sql, names[rows], column, tables) | {"of": digest(tables)}
+            found = shape(sql, names[rows], column, tables) if rows else {"obstacle": "has an ephemeral model as rows"}
+            self._parts.shape = found | {"of": digest(tables)}
             self._parts.basis = ""
             if obstacle := self._parts.shape.get("obstacle"):
                 say(f"{self._versions.nodes[self._id]['name']} is built whole whenever it changes, as it {obstacle}.")
@@ -113,7 +117,7 @@ class Work:
             self._save(self._new)
 
     def _save(self, record: nodes.Record) -> None:
-        with self._connect() as connection:
+        with self._versions.connect() as connection:
             nodes.save(connection, {self._id: record})
         self._versions.records[self._id] = record
 

@@ -20,7 +20,7 @@ NOT_CODE = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 UNREPEATABLE = re.compile(
     r"\b(current_(date|time|timestamp)|localtime(stamp)?|tablesample|using\s+sample)\b"
     r"|\b(now|today|ago|get_current_time(stamp)?|current_localtime(stamp)?|transaction_timestamp"
-    r"|random|rand|uuid(v[47])?|gen_random_uuid|nextval|getenv)(?=\s*\()|\bage(?=\s*\([^,()]*\))",
+    r"|random|rand|uuid(v[47])?|gen_random_uuid|nextval|getenv|getvariable|current_setting)(?=\s*\()|\bage(?=\s*\([^,()]*\))",
     re.IGNORECASE,
 )
 FIXED = {"delivery_id", "feed", "path", "revision", "sha256", "batch_date"}
@@ -31,6 +31,11 @@ def unrepeatable(sql: str) -> str | None:
     """The word by which it reads the clock, or chance."""
     found = UNREPEATABLE.search(NOT_CODE.sub(" ", sql))
     return found[0] if found else None
+
+
+def is_opaque(definition: str | None) -> bool:
+    """A function that may depend on more than its arguments: one that is not SQL, or has a query or a window."""
+    return definition is None or bool(unrepeatable(definition) or re.search(r"(?i)\b(select|over)\b", definition))
 
 
 def reads(sql: str, parents: Collection[str], ancestors: Collection[str]) -> str:
@@ -70,7 +75,7 @@ def _is_row_wise(query: "exp.Expr") -> bool:
             if not isinstance(on, exp.EQ) or {on.left.name, on.right.name} != {"_delivery_id", "delivery_id"}:
                 return False
             theirs = {c.name for c in used if isinstance(c, exp.Column) and c.table in ("", node.alias_or_name)}
-            if theirs - FIXED or any(isinstance(c, exp.Star) for c in used):
+            if theirs - FIXED or any(isinstance(c, exp.Star | exp.Dot) for c in used):
                 return False
         elif isinstance(node, exp.Window | exp.AggFunc | exp.Except | exp.Intersect | exp.Limit | exp.Pivot) or (
             (isinstance(node, exp.Union) and node.args.get("distinct"))

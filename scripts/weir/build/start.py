@@ -64,7 +64,6 @@ def start(connection: Connection, build: Build) -> None:
             raw.create(connection, contract.relations["raw"])
         if not flag:
             build.inbox = land(connection, home.inbox, build.contracts, invocation.project, build.number)
-    build.versions.open(connection)
 
 
 def _check_history(connection: Connection, home: Home, taken_over_at: str | None) -> None:

@@ -1,12 +1,13 @@
 """The version of each node's rows, from dbt's graph and the node record, kept up as a build goes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build import reading
-from weir.build.code import JINJA_CLOCK, Code, layout
+from weir.build.code import CALL, JINJA_CLOCK, QUERYING, Code, layout
 from weir.contracts.schema import Node
 from weir.dbt.invocation import Invocation
 from weir.privacy.lineage import table_of
@@ -33,7 +34,8 @@ class Versions:
         self.nodes = {**invocation.graph["nodes"], **invocation.graph["sources"], **invocation.graph["functions"]}
         self.records: dict[str, Record] = {}
 
-    def open(self, connection: Connection) -> None:
+    def open(self, connection: Connection, connect: Callable[[], Connection]) -> None:
+        self.connect = connect
         self.run: int = warehouse.value(connection, "select coalesce(max(run_number), 0) from audit.runs")
         self.feeds = dict(connection.execute(FEEDS).fetchall())
         stored = nodes.load(connection)
@@ -57,19 +59,24 @@ class Versions:
         """What the record of a node will be if it succeeds now."""
         node, old, sql = self.nodes[id], self.records.get(id), self.invocation.compiled_sql(id)
         # A test's SQL names the rows that it has yet to read, and a seed has none.
+        called = self._functions_in(sql)
         is_compiled = node["resource_type"] in ("model", "snapshot")
         ran = (
-            digest([sql, layout(node), self.code.hooks(node), self.code.functions]) if is_compiled else self.code.of[id]
+            digest([sql, layout(node), self.code.hooks(node), self.code.session, called])
+            if is_compiled
+            else self.code.of[id]
         )
         reads = old.reads if old and old.sql == ran else self._reads(id, sql)
+        if any(reading.is_opaque(definition) for definition in called.values()):
+            reads = reading.ANYTHING
         record = Record(self.code.of[id], ran, self.parents(id), self.invocation.id, self.run, reads)
         is_repeatable = (
             node["config"]["materialized"] in REPEATABLE and "full_refresh" not in self.invocation.parameters
         )
         if old and is_repeatable and reads != reading.ANYTHING and (old.sql, old.parents) == (ran, record.parents):
             record.version = old.version
-        # A snapshot, dbt's own incremental model and a hook all make more of a table than its query says.
-        if node["config"]["materialized"] in ("table", "weir_parts") and not node["config"]["post-hook"]:
+        # A snapshot and dbt's own incremental model make more of a table than its query says.
+        if node["config"]["materialized"] in ("table", "weir_parts"):
             record.row_code = self._row_code(record)
         return record
 
@@ -110,13 +117,33 @@ class Versions:
         """Nothing but the inbox, the decisions and the code can change what a build gives."""
         parents = (self.nodes[parent] for record in self.records.values() for parent in record.parents)
         has_source = any(node["resource_type"] == "source" and not _is_feed(node) for node in parents)
-        return not has_source and all(record.reads != reading.ANYTHING for record in self.records.values())
+        asks = any(QUERYING.search(self.code.texts[id]) for id in self.records)
+        return not (has_source or asks) and all(record.reads != reading.ANYTHING for record in self.records.values())
 
     def ancestors(self, id: str) -> set[str]:
         found, waiting = set[str](), {id}
         while waiting := {parent for one in waiting for parent in self._parents(one)} - found:
             found |= waiting
         return found
+
+    @cached_property
+    def _functions(self) -> dict[str, str | None]:
+        """Those that are not DuckDB's or weir's. They are listed once the hooks that may define them have run."""
+        query = """
+            select lower(function_name), string_agg(macro_definition order by macro_definition) from duckdb_functions()
+            where not internal and schema_name <> 'weir_state' group by all
+        """
+        with self.connect() as connection:
+            return dict(connection.execute(query).fetchall())
+
+    def _functions_in(self, sql: str, seen: Collection[str] = ()) -> dict[str, str | None]:
+        found = {
+            name: self._functions[name]
+            for name in self._functions.keys() & CALL.findall(sql.lower())
+            if name not in seen
+        }
+        inner = " ".join(filter(None, found.values()))
+        return found | (self._functions_in(inner, [*seen, *found]) if inner else {})
 
     def _parents(self, id: str) -> Iterator[str]:
         """An ephemeral model is part of its child's SQL, so its parents are the child's."""
@@ -132,6 +159,8 @@ class Versions:
     def _reads(self, id: str, sql: str) -> str:
         node: Any = self.nodes[id]
         if node.get("language") == "python" or JINJA_CLOCK.search(self.code.texts[id]) or reading.unrepeatable(sql):
+            return reading.ANYTHING
+        if self.code.is_meddled_with(node):
             return reading.ANYTHING
         if not sql or "weir_feed" in node["config"]["meta"] or node.get("test_metadata"):
             return reading.PARENTS

@@ -21,7 +21,12 @@ def command(dbt_options: tuple[str, ...]) -> None:
     Any other options are passed to dbt build, which then always runs. On Trino, this is the way to build.
     """
     home = find_home(or_trino=True)
-    if not dbt_options and (watch := idle.unchanged(home, find_project())) and watch.sees_all:
+    if (
+        not dbt_options
+        and (watch := idle.unchanged(home, find_project()))
+        and watch.sees_all
+        and idle.is_same_warehouse(home)
+    ):
         click.echo("No file, decision, code or deadline has changed since the last green build.")
         made, shown = runs.latest(home)["release"], (home.published / "current").readlink().name
         if shown != made:

@@ -31,6 +31,8 @@ class Invocation:
     project: Path
     target: str
     schema: str
+    settings: object
+    """Those that the profile gives the database."""
     manifest: Any
     graph: Graph
     """The `graph` of Jinja."""
@@ -68,6 +70,7 @@ def current_invocation(adapter_type: str) -> Invocation:
         project=project,
         target=config.target_name,
         schema=config.credentials.schema,
+        settings=[getattr(config.credentials, name, None) for name in ("settings", "timezone", "session_properties")],
         manifest=manifest,
         graph=manifest.flat_graph,
         macros=macros,

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from weir.state.files import file_state, walk, write_atomically
 from weir.state.home import Home
+from weir.state.runs import latest_id
 
 NOTE = ".last_green_build.json"
 FLAGS = [f"DBT_{spelling}{name}" for spelling in ("", "ENGINE_") for name in ("FULL_REFRESH", "WARN_ERROR")]
@@ -58,6 +59,19 @@ def unchanged(home: Home, project: Path) -> Watch | None:
         and before.state == _state(home, before.code_paths, before.variables)
     )
     return before if is_same else None
+
+
+def is_same_warehouse(home: Home) -> bool:
+    """Not a backup that has been put in its place. It is opened only if it has been written since it was last seen."""
+    if home.warehouse.stat().st_ctime_ns >= (home.root / NOTE).stat().st_mtime_ns:
+        from weir.state import warehouse
+
+        with warehouse.connect(home.warehouse, read_only=True) as connection:
+            query = "select count(*) from audit.runs where run_id = ?"
+            if not (warehouse.format_of(connection) and warehouse.value(connection, query, latest_id(home))):
+                return False
+        (home.root / NOTE).touch()
+    return True
 
 
 def _code_files(paths: list[str]) -> list[str]:

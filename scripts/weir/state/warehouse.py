@@ -9,6 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts import Contract
+from weir.contracts.validation import choices
 from weir.errors import WeirError
 from weir.state.home import FORMAT_VERSION, Home
 
@@ -67,7 +68,7 @@ def built_contract(connection: Connection, feed: str) -> Contract:
     """The contract of a feed whose tables are all there to be read."""
     contracts = stored_contracts(connection)
     if feed not in contracts:
-        raise WeirError(f"The last build had no feed '{feed}'. Its feeds: {', '.join(contracts) or 'none'}.")
+        raise WeirError(f"The last build had no feed '{feed}'. {choices(feed, contracts) if contracts else ''}")
     try:
         for relation in (*contracts[feed].relations.values(), fates_table(contracts[feed])):
             connection.sql(f"select * from {relation}")

@@ -57,12 +57,12 @@ def test_a_lost_or_older_warehouse_is_refused_until_it_is_restored_or_taken_over
     project.build()
     latest = file.read_bytes()
 
+    file.write_bytes(older)
+    project.weir("run", expect=1)
     file.unlink()
     output = project.weir("run", expect=1).output
     assert "Restore the latest backup" in output and "weir takeover" in output
     project.weir("status", expect=1)
-    file.write_bytes(older)
-    project.build(expect=1)
     file.write_bytes(latest)
     project.build()
     assert ids(project) == [2]
@@ -120,6 +120,11 @@ def test_weir_run_builds_for_a_source_and_a_new_checkout_and_tells_of_a_rollback
             connection.execute(f"create or replace table extra as select {number} as id")
         project.weir("run")
         assert ids(project) == [1, number]
+
+    reading = """{{ run_query('select id from extra')[0][0] if execute }}"""
+    project.write("models/a.sql", f"{{{{ config(meta={{'publish': true}}) }}}} select {reading} as id")
+    project.weir("run")
+    assert "Running with dbt" in project.weir("run").output
 
 
 def test_a_build_publishes_if_every_model_and_test_ran(project):

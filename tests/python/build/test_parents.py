@@ -14,6 +14,8 @@ VERSIONS = """
     select id as site_id, name, {{ weir.validity(['id'], 'since') }} from {{ ref('stg_sites') }}
 """
 AT_SITE = f"select l.id, l.day, %s from {LINES} as l left join {{{{ ref('dim_site') }}}} as s on l.site_id = s.site_id"
+OF_ORDER = f"select l.id, l.day, %s as x from {LINES} as l left join {ORDERS} as o on l.order_id = o.id"
+DOUBLING = "update {{ this }} set amount = amount * 2"
 # By name: its `rows`, its query, and whether weir should follow it date by date.
 FACTS = {
     "second_feed": ("stg_lines", JOINED + " where PENDING(l.day)", True),
@@ -44,6 +46,15 @@ FACTS = {
     "version_end": ("stg_lines", AT_SITE % "s.valid_to" + " and {{ weir.valid_at('s', 'l.day') }}", True),
     "current": ("stg_lines", AT_SITE % "s.name" + " and s.is_current where PENDING(l.day)", True),
     "snapshot": ("snap", "select id, day, dbt_valid_to is null as is_last from {{ ref('snap') }}", True),
+    "chained": ("stg_lines", OF_ORDER % "o.status.upper()", True),
+    "pattern": ("stg_lines", OF_ORDER.replace("%s as x", "o.* like 'sta%'"), True),
+    "function": ("stg_lines", f"select id, day, counted() as x from {LINES}", True),
+    "hooked": ("stg_lines", f"{{{{ config(post_hook='{DOUBLING}') }}}} select id, day, amount from {LINES}", True),
+    "header": (
+        "stg_lines",
+        f"{{{{ config(sql_header='set variable z = 5;') }}}} select id, day, getvariable('z') as z from {LINES}",
+        True,
+    ),
     "unfiltered": ("stg_lines", f"select id, day, amount from {LINES}", True),
     "daily": ("stg_lines", f"select day, sum(amount) as amount from {LINES} where PENDING(day) group by all", True),
     "running": (
@@ -87,6 +98,7 @@ def seed(project, rate):
 def count_to(project, number):
     with project.connect() as connection:
         connection.execute(f"create or replace table counter as select {number} as n")
+        connection.execute("create or replace macro counted() as (select max(n) from counter)")
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +128,7 @@ def project(tmp_path_factory):
     for name, (rows, sql, _) in FACTS.items():
         sql = re.sub(r"PENDING\((.*?)\)", r"{{ weir.is_pending('\1') }}", sql)
         project.write(f"models/f_{name}.sql", f"{{{{ weir.incremental_by_date('day', rows='{rows}') }}}} {sql}")
-        project.write(f"models/twin_{name}.sql", sql)
+        project.write(f"models/twin_{name}.sql", "{{ config(materialized='table') }}" + sql)
 
     project.deliver("lines/2024-01-03.csv", HEADER + "1,1,1,2024-01-01,2024-01-09,10\n2,2,2,2024-01-02,2024-01-03,20\n")
     project.deliver("lines/2024-01-04.csv", HEADER + "3,3,1,2024-01-04,2024-01-04,30\n4,3,2,,,40\n")
@@ -145,7 +157,7 @@ def rebuilt(project, name):
 
 
 def test_a_build_says_which_models_it_cannot_follow(project):
-    said = {name for name in FACTS if f"f_{name} is built whole" in project.output}
+    said = {name for name in FACTS if f"f_{name} is built whole whenever" in project.output}
     assert said == {name for name, (*_, is_followed) in FACTS.items() if not is_followed}
 
 

@@ -1,9 +1,9 @@
 """Where a column comes from, as a tree that ends at the headers of the delivered files."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 
+from weir.contracts.validation import choices
 from weir.errors import WeirError
 from weir.privacy.lineage import ANY, EPHEMERAL, Lineage, Model, Origin, Personal
 from weir.state import warehouse
@@ -25,25 +25,19 @@ def explain_column(home: Home, name: str) -> Iterator[str]:
                 yield f"It is personal, as {taint.source} is marked so, and is never published."
 
 
-def choices(name: str, known: Iterable[str]) -> str:
-    known = sorted(known)
-    guess = "".join(f"Did you mean '{close}'? " for close in get_close_matches(name, known, n=1))
-    return f"{guess}Use one of: {', '.join(known)}."
-
-
 def _find(lineage: Lineage, name: str) -> tuple[Model, str]:
     model_name, dot, column = name.lower().partition(".")
     models = [model for model in lineage.models.values() if model.kind != "source"]
     names = {model.table.rpartition(".")[2]: model for model in models} | {m.name.lower(): m for m in models}
     if model_name not in names:
         marts = [model.name for model in models if model.meta.get("publish")]
-        raise WeirError(f"No model is named '{model_name}'. {choices(model_name, marts or names)}")
+        raise WeirError(f"No model is named '{model_name}'. {choices(model_name, sorted(marts or names))}")
     model = names[model_name]
     if model.table not in lineage.columns:
         raise WeirError(f"{model.name} has no table: it is ephemeral, or no build has reached it. See: weir status")
     if column not in (columns := lineage.columns[model.table]):
         problem = f"{model.name} has no column '{column}'." if dot else f"Name a column too: {model.name}.COLUMN."
-        raise WeirError(f"{problem} {choices(column, columns)}")
+        raise WeirError(f"{problem} {choices(column, sorted(columns))}")
     return model, column
 
 
