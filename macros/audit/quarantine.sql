@@ -13,9 +13,9 @@ select
     broken.record_number,
     split_part(broken.rule_id, ':', 1),
     broken.column_name,
-    broken.value,
+    {{ weir.as_shown('broken.value') }},
     coalesce(rules.reason, {{ weir.why_unread(contract) }}),
-    broken.record
+    {{ weir.as_shown('broken.record') }}
 from ({{ weir.broken_rules_as_delivered(contract, verdicts) }}) as broken
 left join audit.rules as rules on broken.feed = rules.feed and broken.rule_id = rules.rule_id
 {%- endfor %}

@@ -1,16 +1,40 @@
 {% macro clean_text(expression, data_type, spelling) -%}
     {%- set is_text = weir.type_family(data_type) == 'text' -%}
+    {%- set is_number = weir.type_family(data_type) in ['integer', 'decimal', 'float'] -%}
     {%- set nulls = weir.full_spelling(spelling).nulls -%}
     {%- set markers = weir.default_nulls(is_text) if nulls is none else nulls | map('string') | map('trim') | list -%}
     {%- set unpadded = weir.value_function('unpadded', expression) -%}
+    {%- set is_stored = expression ~ ' like ' ~ weir.literal('%' ~ weir.stored_number_ending()) -%}
+    {%- set stored = weir.as_shown(expression) -%}
+    {%- if is_number and weir.full_spelling(spelling).decimal == ',' -%}
+        {%- set stored = "replace(" ~ stored ~ ", '.', ',')" -%}
+    {%- endif -%}
+    {%- if is_number and nulls is not none -%}
+        {%- set unpadded = 'case when ' ~ is_stored ~ ' then ' ~ stored ~ ' else ' ~ unpadded ~ ' end' -%}
+    {%- endif -%}
     case
         {%- if nulls is none and not is_text %}
         when {{ weir.value_function('has_digits_at_ends', expression) }} then {{ expression }}
+        {%- endif %}
+        {%- if nulls is none and is_number %}
+        when {{ is_stored }} then {{ stored }}
         {%- endif %}
         when {{ unpadded if is_text else 'lower(' ~ unpadded ~ ')' }} not in (
             {% for marker in markers or [''] %}{{ weir.literal(marker if is_text else marker | lower) }}{{ ', ' if not loop.last }}{% endfor %}
         ) then {{ weir.value_function('composed', unpadded) if is_text else unpadded }}
     end
+{%- endmacro %}
+
+
+{#-
+    A fraction that a file stores as a number lands with a point and this ending, which is invisible padding.
+    A number column respells it with its own decimal mark, so raw does not depend on that setting.
+-#}
+{% macro stored_number_ending() %}{{ return('\u200b\ufeff') }}{% endmacro %}
+
+
+{% macro as_shown(text) -%}
+    replace({{ text }}, {{ weir.literal(weir.stored_number_ending()) }}, '')
 {%- endmacro %}
 
 

@@ -80,7 +80,7 @@ cross join (
 {%- for monitor in feed.monitors | selectattr('test', 'eq', 'spelling_change') %}
     {%- do names.extend(weir.spelled_columns(monitor, feed)) %}
 {%- endfor %}
-{%- set shape = namespace(sql='text') %}
+{%- set shape = namespace(sql=weir.as_shown('text')) %}
 {%- for pattern, mark in [('^-', ''), ('\\p{Lu}+', 'A'), ('[^\\PL\\p{Lu}]+', 'a'), ('\\pN+', '9')] %}
     {%- set shape.sql = weir.replace_all(shape.sql, pattern, mark) %}
 {%- endfor %}

@@ -11,6 +11,7 @@ from weir.build import changes, findings, summary
 from weir.build.checks import is_statistical
 from weir.build.start import Build
 from weir.engines.base import Engine
+from weir.ingest.landing import rereading
 from weir.privacy.lineage import Lineage, Personal
 from weir.privacy.masking import masked
 from weir.state import warehouse
@@ -26,6 +27,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
     failed = [result for result in failed if result["id"] not in statistical or result["status"] != "fail"]
     return [
         *_deliveries(connection),
+        *rereading.blockers(connection, build.contracts, build.invocation.project),
         *_unaccounted(connection, build),
         *changes.blockers(connection, build.versions.staged_feeds()),
         *_missing_files(connection, build),
@@ -36,7 +38,9 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
 
 def _deliveries(connection: Connection) -> Iterator[str]:
     query = """
-        select *, revision < max(revision) over (partition by path) as is_overwritten from audit.deliveries
+        select *, revision < max(revision) over (partition by path) as is_overwritten,
+            bool_or(status = 'accepted') over (partition by feed) as has_accepted
+        from audit.deliveries
         qualify status in ('held', 'refused') order by status desc, path, revision
     """
     for delivery in warehouse.records(connection, query):
@@ -46,6 +50,8 @@ def _deliveries(connection: Connection) -> Iterator[str]:
         lines = [f"{name} is {delivery['status']}: {reason}."]
         if delivery["rows_quarantined"]:
             lines.append(f"Its rejected rows are in audit.quarantine ({delivery['rows_quarantined']:,} of them).")
+        if "`encoding:" in reason and delivery["has_accepted"]:
+            lines.append("To leave the feed's accepted files as they are: for_files: [{files: PATTERN, encoding: ...}]")
         verbs = "accept|discard" if delivery["status"] == "held" else "discard"
         lines.append(f'Deliver a corrected file, change the contract, or: weir {verbs} {path}{earlier} --reason "..."')
         yield "\n".join(lines)

@@ -9,7 +9,16 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    model_serializer,
+    model_validator,
+)
 
 from weir.contracts.patterns import compile_pattern
 
@@ -131,8 +140,8 @@ class Spelling(Strict):
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
 
 
-class Feed(Spelling):
-    """The `config.meta` of a feed's source table."""
+class Reading(Strict):
+    """Which files are meant, and how they are read as text."""
 
     files: Annotated[list[Annotated[str, AfterValidator(_sound_pattern)]], _one_or_many]
     format: Format | None = None
@@ -142,6 +151,20 @@ class Feed(Spelling):
     records: str | None = None
     descriptor: str | None = None
     message: str | None = None
+
+
+class ForFiles(Reading):
+    """What it leaves out is as for the feed, so a default that it spells out is kept."""
+
+    @model_serializer
+    def _given(self) -> Record:
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+
+class Feed(Reading, Spelling):
+    """The `config.meta` of a feed's source table."""
+
+    for_files: list[ForFiles] = []
     ignored_columns: Names = []
     extract: Literal["incremental", "full"] = "incremental"
     when_overwritten: Literal["append", "replace"] | None = None

@@ -7,12 +7,17 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from weir.contracts.schema import Control, OlderVersion, Schedule
+from weir.contracts.schema import Control, ForFiles, OlderVersion, Schedule
 from weir.errors import WeirError
 
 Model = TypeVar("Model", bound=BaseModel)
 
-NESTED: dict[str, type[BaseModel]] = {"schedule": Schedule, "control": Control, "older_versions": OlderVersion}
+NESTED: dict[str, type[BaseModel]] = {
+    "schedule": Schedule,
+    "control": Control,
+    "older_versions": OlderVersion,
+    "for_files": ForFiles,
+}
 
 
 @contextmanager

@@ -10,7 +10,11 @@ alter table raw._deliveries add column sequence varchar default '';
 alter table raw._deliveries add column edition varchar default '';
 alter table raw._deliveries add column stem varchar default '';
 alter table raw._deliveries add column path_values varchar default '';
-update raw._deliveries set content = sha256, grown_from = delivery_id;
+-- A packed file's size stays null until landing finds the file, and with it its true content.
+update raw._deliveries set
+    content = sha256,
+    grown_from = delivery_id,
+    size = case when sha256 <> '' and path not ilike '%.gz' then try_cast(split_part(file_state, ':', 1) as bigint) end;
 
 -- audit.deliveries as it was when readers were last shown the warehouse.
 create table raw._published (

@@ -1,102 +1,113 @@
-"""Compare the inbox with the log in `raw._deliveries`, to find the files that need landing."""
+"""Compare the inbox with the log, to find the files that need landing."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from itertools import count
 
-from weir.contracts import Contract
 from weir.ingest import readers
+from weir.ingest.landing.content import Content, measure, unpacked_name
 from weir.ingest.landing.inbox import Arrival
+from weir.ingest.landing.log import Delivery, place
+from weir.ingest.landing.settings import Reader, Readers
 from weir.state.files import checksum, file_state
 
 
 @dataclass(frozen=True)
-class Delivery:
-    """A row of `raw._deliveries`."""
-
-    delivery_id: int
-    feed: str
-    path: str
-    revision: int
-    sha256: str
-    batch_date: date | None
-    records: int
-    refusal: str | None
-    reader: str
-    file_state: str
-    landed_in: int
-    landed_at: datetime
-    content: str
-    size: int | None
-    grown_from: int
-    sequence: str = ""
-    edition: str = ""
-    stem: str = ""
-    path_values: str = ""
-
-
-@dataclass(frozen=True)
 class Change:
-    """A file that differs from what the log says of its path."""
+    """An entry for the log, with the present state of the file that holds its content."""
 
     arrival: Arrival
-    settings: readers.Settings
-    reader: str
     delivery: Delivery
-    """Its bytes as last read, with the file's present state. New bytes have no reader yet."""
+    reader: Reader | None
+    """None if its records stay as they were read."""
 
     @property
     def size(self) -> int:
-        return self.arrival.file.stat().st_size if self.arrival.file.is_file() else 0
+        return self.delivery.size or 0
 
     def is_outdated(self) -> bool:
         return _state(self.arrival) != self.delivery.file_state
 
 
-def find_changes(
-    arrivals: Iterable[Arrival], settings: dict[str, readers.Settings], log: list[Delivery], run: int
-) -> Iterator[Change]:
-    latest = {delivery.path: delivery for delivery in log}
-    ids = count(max((delivery.delivery_id for delivery in log), default=0) + 1)
-    for arrival in arrivals:
-        last, reading = latest.get(arrival.path), settings[arrival.contract.feed]
-        reader, state = describe_reader(reading, arrival.contract), _state(arrival)
-        if last and (last.reader, last.file_state, last.refusal) == (reader, state, None):
-            continue
-        sha256 = checksum(arrival.file, or_empty=True)
-        known = last if last and last.sha256 == sha256 else _new_delivery(next(ids), arrival, sha256, last, run)
-        yield Change(arrival, reading, reader, replace(known, file_state=state, refusal=None))
+class Comparison:
+    def __init__(self, log: list[Delivery], reading: dict[str, Readers], unread: set[int], run: int) -> None:
+        """`unread` are the deliveries to be read if a file still has their content."""
+        self.reading, self.unread, self.run = reading, unread, run
+        self.now = datetime.now(UTC).replace(tzinfo=None)
+        self.ids = count(max((delivery.delivery_id for delivery in log), default=0) + 1)
+        self.latest = {delivery.path: delivery for delivery in log}
+        self.by_name: dict[str, list[Delivery]] = defaultdict(list)
+        for delivery in log:
+            self.by_name[unpacked_name(delivery.path)].append(delivery)
+
+    def changes(self, arrivals: Iterable[Arrival], present: set[str]) -> Iterator[Change]:
+        """`present` has the path of every arrival."""
+        for arrival in arrivals:
+            entry, state = self.latest.get(arrival.path), _state(arrival)
+            if not entry or (entry.file_state, entry.refusal) != (state, None) or entry.size is None:
+                entry = self.latest[arrival.path] = self._identify(arrival, entry)
+                yield self._change(arrival, entry, state)
+            elif entry.delivery_id in self.unread:
+                yield self._change(arrival, entry, state)
+            # A file that was gzipped after it landed can still be read again.
+            for twin in self.by_name[unpacked_name(arrival.path)]:
+                if twin.delivery_id in self.unread and twin.content == entry.content != "":
+                    has_file = twin.path in present and self.latest[twin.path].delivery_id == twin.delivery_id
+                    yield from [] if has_file else [self._change(arrival, twin, state)]
+
+    def _change(self, arrival: Arrival, entry: Delivery, state: str) -> Change:
+        is_unread = entry.delivery_id in self.unread or not entry.reader
+        self.unread.discard(entry.delivery_id)
+        reader = self.reading[entry.feed].of(entry.path) if is_unread else None
+        return Change(arrival, replace(entry, file_state=state, refusal=None), reader)
+
+    def _identify(self, arrival: Arrival, last: Delivery | None) -> Delivery:
+        """The last delivery at the file's path if it has that content, or else a new one."""
+        packed = checksum(arrival.file, or_empty=True) if readers.is_packed(arrival.file) else None
+        if last and last.sha256 == packed and last.size is not None:
+            return last
+        history = self.by_name[unpacked_name(arrival.path)]
+        originals = _originals(history)
+        previous = originals[-1] if originals else None
+        content = measure(arrival.file, previous.size if previous else None)
+        sha256 = content.sha256 if packed is None else packed
+        if last and (last.sha256 == sha256 or last.content == content.sha256 != ""):
+            return replace(last, content=content.sha256, size=content.size)
+        id = next(self.ids)
+        history.append(
+            Delivery(
+                delivery_id=id,
+                feed=arrival.contract.feed,
+                path=arrival.path,
+                revision=last.revision + 1 if last else 1,
+                sha256=sha256,
+                records=0,
+                refusal=None,
+                reader="",
+                file_state="",
+                landed_in=self.run,
+                landed_at=self.now,
+                content=content.sha256,
+                size=content.size,
+                grown_from=_grown_from(arrival.path, content, originals) or id,
+                **place(arrival.contract, arrival.path),
+            )
+        )
+        return history[-1]
 
 
-def _new_delivery(delivery_id: int, arrival: Arrival, sha256: str, last: Delivery | None, run: int) -> Delivery:
-    return Delivery(
-        delivery_id=delivery_id,
-        feed=arrival.contract.feed,
-        path=arrival.path,
-        revision=last.revision + 1 if last else 1,
-        sha256=sha256,
-        batch_date=arrival.batch_date,
-        records=0,
-        refusal=None,
-        reader="",
-        file_state="",
-        landed_in=run,
-        landed_at=datetime.now(UTC).replace(tzinfo=None),
-        content=sha256,
-        size=None,
-        grown_from=delivery_id,
-    )
+def _originals(history: list[Delivery]) -> list[Delivery]:
+    """A name's versions, without those that could not be opened or are only another one packed or unpacked."""
+    first_paths: dict[str, str] = {}
+    return [each for each in history if each.content and first_paths.setdefault(each.content, each.path) == each.path]
 
 
-def describe_reader(settings: readers.Settings, contract: Contract) -> str:
-    """The settings that decide what text a file gives. Column names only help to find its header."""
-    described = {name: value for name, value in vars(settings).items() if value and name != "columns"}
-    if settings.descriptor:
-        described["descriptor"] = checksum(settings.descriptor, or_empty=True)
-    if settings.trailer and contract.settings.control:
-        described["fields"] = contract.settings.control.fields
-    return str(described)
+def _grown_from(path: str, content: Content, originals: list[Delivery]) -> int | None:
+    if originals and originals[-1].content == content.beginning:
+        return originals[-1].grown_from
+    return next((each.grown_from for each in originals if each.content == content.sha256 and each.path != path), None)
 
 
 def _state(arrival: Arrival) -> str:

@@ -1,7 +1,7 @@
 """Land new files and log them in `raw._deliveries`. A file's rows and its log entry are one transaction."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -9,11 +9,12 @@ from duckdb import DuckDBPyConnection as Connection
 from tqdm import tqdm
 
 from weir.contracts import Contract
-from weir.contracts.patterns import match
 from weir.ingest import readers
-from weir.ingest.landing import controls, raw
-from weir.ingest.landing.changes import Change, Delivery, describe_reader, find_changes
-from weir.ingest.landing.inbox import Survey, survey
+from weir.ingest.landing import controls, log, raw
+from weir.ingest.landing.changes import Change, Comparison
+from weir.ingest.landing.inbox import Arrival, Survey, survey
+from weir.ingest.landing.log import REREAD, Delivery
+from weir.ingest.landing.settings import Readers
 from weir.state import warehouse
 from weir.text.names import fold
 
@@ -26,60 +27,60 @@ class StillChangingError(Exception):
 
 
 def land(connection: Connection, inbox: Path, contracts: list[Contract], project: Path, run: int) -> Survey:
-    settings = {contract.feed: read_settings(contract, project) for contract in contracts}
-    for contract in contracts:
-        # A file that was read, then refused under other settings, stands again once they are put back.
-        connection.execute(
-            "update raw._deliveries set refusal = null, file_state = '' "
-            "where refusal is not null and feed = ? and reader = ?",
-            [contract.feed, describe_reader(settings[contract.feed], contract)],
-        )
-    log = connection.execute("select * from raw._deliveries order by revision").fetchall()
+    reading = {contract.feed: Readers(contract, project) for contract in contracts}
+    entries = _follow_contracts(connection, {contract.feed: contract for contract in contracts}, reading)
+    settled = _settled(connection)
+    unread = {
+        entry.delivery_id
+        for entry in entries
+        if entry.feed in reading
+        and (entry.delivery_id not in settled or entry.refusal or entry.file_state == REREAD)
+        and not _is_read(entry, reading[entry.feed])
+    }
     found = survey(inbox, contracts)
     arrivals = tqdm(found.arrivals, desc="Landing", unit="file", delay=2, disable=None, leave=False)
-    for load in _loads(find_changes(arrivals, settings, [Delivery(*row) for row in log], run)):
+    changes = Comparison(entries, reading, unread, run).changes(arrivals, {each.path for each in found.arrivals})
+    for load in _loads(changes):
         found.unfinished += _land(connection, load, run)
-    _place_deliveries(connection, contracts)
     return found
 
 
-def read_settings(contract: Contract, project: Path) -> readers.Settings:
-    feed = contract.settings
-    return readers.Settings(
-        format=feed.format,
-        encoding=feed.encoding,
-        separator=feed.separator,
-        decimal=feed.decimal or ".",
-        column_decimals={
-            fold(name): mark
-            for column in contract.columns
-            if (mark := column.settings.decimal) and mark != (feed.decimal or ".")
-            for name in (column.name, *column.settings.aliases)
-        },
-        sheet=feed.sheet,
-        records=feed.records,
-        descriptor=project / feed.descriptor if feed.descriptor else None,
-        message=feed.message,
-        trailer=feed.control.trailer if feed.control else None,
-        columns=tuple(contract.headers),
-    )
+def _follow_contracts(
+    connection: Connection, contracts: dict[str, Contract], reading: dict[str, Readers]
+) -> list[Delivery]:
+    """Give the log, brought in line with edits that need no file. A path that no pattern fits keeps its place."""
+    entries, edited = [], []
+    for logged in log.load(connection):
+        entry = logged
+        if entry.feed in contracts:
+            entry = replace(entry, **log.place(contracts[entry.feed], entry.path))
+            # A file that was read, then refused under other settings, stands again once they are put back.
+            if entry.refusal and _is_read(entry, reading[entry.feed]):
+                entry = replace(entry, refusal=None, file_state="")
+        entries.append(entry)
+        edited += [entry] * (entry != logged)
+    with warehouse.transaction(connection):
+        log.store(connection, edited)
+    return entries
 
 
-def _place_deliveries(connection: Connection, contracts: list[Contract]) -> None:
-    """What a path says follows the contract's pattern. A path that no pattern fits any more keeps what it had."""
-    by_feed, moved = {contract.feed: contract for contract in contracts}, []
-    log = "select distinct feed, path, batch_date, sequence, edition, stem, path_values from raw._deliveries"
-    for feed, path, *logged in connection.execute(log).fetchall():
-        if feed in by_feed and (found := match(by_feed[feed].settings.files, path.partition("/")[2])):
-            values = "/".join(found.values[name] for name in by_feed[feed].path_columns)
-            if logged != (place := [found.batch_date, found.sequence, found.edition, found.stem, values]):
-                moved.append([path, *place])
-    if moved:
-        update = """
-            update raw._deliveries set batch_date = b, sequence = c, edition = d, stem = e, path_values = f
-            from (select unnest(?) a, unnest(?::date[]) b, unnest(?) c, unnest(?) d, unnest(?) e, unnest(?) f) where path = a
-        """
-        connection.execute(update, [list(column) for column in zip(*moved, strict=True)])
+def _is_read(entry: Delivery, reading: Readers) -> bool:
+    """With the settings that it has now."""
+    return bool(entry.reader) and not reading.of(entry.path).differences(entry.path, entry.reader)
+
+
+def _settled(connection: Connection) -> set[int]:
+    """The deliveries that were judged, and neither held nor refused. Only a person has those read again."""
+    if not warehouse.has_table(connection, "audit.deliveries"):
+        return set()
+    # A failed build can leave a judged delivery pending, and a retired feed's are not in the audit.
+    query = """
+        select delivery_id from raw._deliveries as log left join audit.deliveries as judged using (delivery_id)
+        where case when coalesce(status, 'pending') = 'pending'
+            then log.landed_in <= (select max(run_number) from audit.runs where outcome in ('published', 'unchanged'))
+            else status not in ('held', 'refused') end
+    """
+    return {id for (id,) in connection.execute(query).fetchall()}
 
 
 def _loads(changes: Iterable[Change]) -> Iterator[list[Change]]:
@@ -100,7 +101,7 @@ def _land(connection: Connection, load: list[Change], run: int) -> list[str]:
     """Give the paths of the files that were still changing. If any file fails, each is landed alone."""
     try:
         with warehouse.transaction(connection):
-            _log(connection, _copy(connection, load, run))
+            log.store(connection, _copy(connection, load, run))
     except (readers.UnreadableError, OSError, StillChangingError) as error:
         if len(load) > 1:
             return [path for change in load for path in _land(connection, [change], run)]
@@ -109,7 +110,7 @@ def _land(connection: Connection, load: list[Change], run: int) -> list[str]:
             return [change.arrival.path]
         cause = f"cannot be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
         with warehouse.transaction(connection):
-            _log(connection, [replace(change.delivery, refusal=cause)])
+            log.store(connection, [replace(change.delivery, refusal=cause)])
     return []
 
 
@@ -117,22 +118,23 @@ def _copy(connection: Connection, load: list[Change], run: int) -> list[Delivery
     """Store what the files hold, and give their entries for the log."""
     contract = load[0].arrival.contract
     table, control = contract.relations["raw"], contract.settings.control
-    unread = {change.delivery.delivery_id: change for change in load if change.delivery.reader != change.reader}
-    # The same bytes are read again when their settings change.
-    for id in (id for id, change in unread.items() if change.delivery.reader):
+    for id in (change.delivery.delivery_id for change in load if change.reader and change.delivery.reader):
         connection.execute(f"delete from {table} where _delivery_id = ?", [id])
         connection.execute("delete from raw._headers where delivery_id = ?", [id])
-    copied = raw.append(connection, table, {id: _read(change) for id, change in unread.items()})
+    batches = {c.delivery.delivery_id: _read(c.arrival, c.reader.settings) for c in load if c.reader}
+    copied = raw.append(connection, table, batches)
     headers = [(id, at, name, fold(name)) for id, file in copied.items() for at, name in enumerate(file.headers, 1)]
     warehouse.insert(connection, "raw._headers", headers)
 
     entries = []
     for change in load:
         entry = change.delivery
-        if contents := copied.get(entry.delivery_id):
-            entry = replace(entry, records=contents.records, reader=change.reader, landed_in=run)
-            if contents.trailer and control:
-                controls.store(connection, entry.delivery_id, dict(zip(control.fields, contents.trailer, strict=False)))
+        if change.reader:
+            contents = copied[entry.delivery_id]
+            entry = replace(entry, records=contents.records, reader=change.reader.described, landed_in=run)
+            if control and control.trailer:
+                declared = zip(control.fields, contents.trailer or [], strict=False)
+                controls.store(connection, entry.delivery_id, dict(declared))
         if change.arrival.sidecar:
             controls.store(connection, entry.delivery_id, controls.read_sidecar(change.arrival.sidecar))
         if change.is_outdated():
@@ -141,14 +143,8 @@ def _copy(connection: Connection, load: list[Change], run: int) -> list[Delivery
     return entries
 
 
-def _read(change: Change) -> Iterator[readers.Batch]:
-    with tqdm(desc=change.arrival.path, unit=" records", unit_scale=True, delay=2, disable=None, leave=False) as bar:
-        for batch in readers.read(change.arrival.file, change.settings):
+def _read(arrival: Arrival, settings: readers.Settings) -> Iterator[readers.Batch]:
+    with tqdm(desc=arrival.path, unit=" records", unit_scale=True, delay=2, disable=None, leave=False) as bar:
+        for batch in readers.read(arrival.file, settings):
             yield batch
             bar.update(len(batch.malformed))
-
-
-def _log(connection: Connection, entries: list[Delivery]) -> None:
-    ids = [entry.delivery_id for entry in entries]
-    connection.execute("delete from raw._deliveries where delivery_id in (select unnest(?))", [ids])
-    warehouse.insert(connection, "raw._deliveries", [astuple(entry) for entry in entries])

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 
 from weir.contracts import Contract
@@ -18,7 +17,6 @@ class Arrival:
     file: Path
     path: str
     """Relative to the inbox."""
-    batch_date: date | None
     sidecar: Path | None
 
 
@@ -41,9 +39,9 @@ def survey(inbox: Path, contracts: list[Contract]) -> Survey:
             found.unfinished.append(path)
         elif extension and name.endswith(extension):
             continue
-        elif contract and (matched := match(contract.settings.files, name)):
+        elif contract and match(contract.settings.files, name):
             sidecar = find_sidecar(file, extension) if extension else None
-            found.arrivals.append(Arrival(contract, file, path, matched.batch_date, sidecar))
+            found.arrivals.append(Arrival(contract, file, path, sidecar))
         else:
             found.unmatched.append(path)
     return found

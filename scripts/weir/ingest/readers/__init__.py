@@ -12,9 +12,20 @@ from pathlib import Path
 from typing import IO
 
 from weir.ingest.readers import limits
-from weir.ingest.readers.base import Batch, Settings, UnreadableError
+from weir.ingest.readers.base import STORED, Batch, Settings, UnreadableError
 
-__all__ = ["FORMATS", "OLD_WORKBOOKS", "Batch", "Settings", "UnreadableError", "format_of", "read"]
+__all__ = [
+    "FORMATS",
+    "OLD_WORKBOOKS",
+    "STORED",
+    "Batch",
+    "Settings",
+    "UnreadableError",
+    "format_of",
+    "is_packed",
+    "read",
+    "unpacked",
+]
 
 # Each format is a module of this package, imported on first use, with a function `read(stream, settings)`.
 _EXTENSIONS = {
@@ -73,23 +84,34 @@ def _format(path: Path, settings: Settings) -> str:
     raise UnreadableError(f"The file's format is not known. Set `format:` to one of {', '.join(FORMATS)}.")
 
 
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def unpacked(path: Path) -> Iterator[bytes]:
+    """Yield the file's content, a few megabytes at a time."""
+    size, done, is_gzip = path.stat().st_size, 0, is_packed(path)
+    with gzip.open(path) if is_gzip else path.open("rb") as stream:
+        try:
+            while block := stream.read(limits.BATCH_BYTES):
+                done += len(block)
+                if is_gzip:
+                    limits.check_unpacked(done, size)
+                yield block
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise UnreadableError(
+                f"After {done:,} unpacked bytes: the gzip data is damaged or cut short. Ask for the file again."
+            ) from error
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
     """Open for reading and seeking. Gzip is unpacked first, so its checksum is known to be right."""
-    if path.suffix.lower() != ".gz":
+    if not is_packed(path):
         with path.open("rb") as stream:
             yield stream
         return
-    size = path.stat().st_size
-    with gzip.open(path) as packed, tempfile.TemporaryFile() as stream:
-        try:
-            while block := packed.read(limits.BATCH_BYTES):
-                stream.write(block)
-                limits.check_unpacked(stream.tell(), size)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise UnreadableError(
-                f"After {stream.tell():,} unpacked bytes: the gzip data is damaged or cut short. "
-                "Ask for the file again."
-            ) from error
+    with tempfile.TemporaryFile() as stream:
+        stream.writelines(unpacked(path))
         stream.seek(0)
         yield stream

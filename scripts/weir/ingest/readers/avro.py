@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from weir.ingest.readers import limits
-from weir.ingest.readers.base import Batch, Marks, Settings, UnreadableError
+from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.records import Fields, batched
 from weir.ingest.readers.values import text
 
@@ -28,7 +28,7 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     if not _is_record(schema):
         raise UnreadableError("The Avro file is not a table of named columns. Ask for one that is.")
     columns = {".".join(path): (path, kind) for path, kind in _columns(schema, ())}
-    return batched((_fields(record, columns, settings.mark) for record in _records(file, size)), columns)
+    return batched((_fields(record, columns, settings.decimal) for record in _records(file, size)), columns)
 
 
 def _records(blocks: Iterable[Any], size: int) -> Iterator[Any]:
@@ -55,7 +55,7 @@ def _columns(schema: Any, path: tuple[str, ...]) -> Iterator[Column]:
         yield path, schema
 
 
-def _fields(record: Any, columns: dict[str, Column], mark: Marks) -> Fields:
+def _fields(record: Any, columns: dict[str, Column], mark: str) -> Fields:
     fields = {}
     for name, (path, kind) in columns.items():
         value = record
@@ -63,5 +63,5 @@ def _fields(record: Any, columns: dict[str, Column], mark: Marks) -> Fields:
             value = value and value[key]
         if kind == "float" and value is not None:
             value = float(str(np.float32(value)))  # The shortest digits that give the same 32 bits.
-        fields[name] = text(value, mark(name))
+        fields[name] = text(value, mark)
     return fields

@@ -1,16 +1,14 @@
 """What every reader takes and gives."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
 from weir.errors import WeirError
-from weir.text.names import fold
 
-Marks = Callable[[str], str]
-"""The decimal mark for a column's name."""
+STORED = "\u200b\ufeff"
+"""Ends a fraction that a file stores as a number, which has a point under any `decimal`. See clean_text.sql."""
 
 
 class UnreadableError(WeirError):
@@ -27,9 +25,7 @@ class Settings:
     separator: str | None = None
     """None finds the separator by the column names."""
     decimal: str = "."
-    """The mark written in numbers that the file stores as numbers, so they read like its text."""
-    column_decimals: dict[str, str] = field(default_factory=dict)
-    """The same for the columns that have another mark, by folded name."""
+    """The mark written in numbers that the file stores as numbers. `STORED` writes a point, and itself at the end."""
     sheet: str | None = None
     records: str | None = None
     """The dotted path to the records, in JSON and XML."""
@@ -39,9 +35,6 @@ class Settings:
     """The first field of a last record that holds control totals."""
     columns: tuple[str, ...] = ()
     """Every name that the contract knows. Empty when there is no contract yet."""
-
-    def mark(self, name: str) -> str:
-        return self.column_decimals.get(fold(name), self.decimal) if self.column_decimals else self.decimal
 
 
 @dataclass(frozen=True)

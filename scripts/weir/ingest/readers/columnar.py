@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from weir.ingest.readers import limits
-from weir.ingest.readers.base import Batch, Marks
+from weir.ingest.readers.base import STORED, Batch
 from weir.ingest.readers.values import text
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 
 
-def as_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch], mark: Marks) -> Iterator[Batch]:
+def as_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch], mark: str) -> Iterator[Batch]:
     for field in schema:
         _check_nesting(field.type, 1)
     remaining = iter(batches)
@@ -24,7 +24,7 @@ def as_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch], mark: Marks) -
         first = pa.record_batch([pa.nulls(0, field.type) for field in schema], names=schema.names)
     for batch in chain([first], remaining):
         leaves = list(_leaves(batch.schema.names, batch.columns))
-        columns = [_text(column, mark(name)) for name, column in leaves]
+        columns = [_text(column, mark) for _, column in leaves]
         yield Batch([name for name, _ in leaves], columns, pa.nulls(len(batch), pa.string()))
 
 
@@ -68,6 +68,8 @@ def _number(column: pa.Array, decimal: str) -> pa.Array:
     if unusual.true_count:
         plain = [text(Decimal(number)) for number in digits.filter(unusual).to_pylist()]
         digits = pc.replace_with_mask(digits, unusual, pa.array(plain, pa.string()))
+    if decimal == STORED:
+        return pc.if_else(pc.match_substring(digits, "."), pc.binary_join_element_wise(digits, STORED, ""), digits)
     return digits if decimal == "." else pc.replace_substring(digits, ".", decimal)
 
 

@@ -14,7 +14,7 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     workbook = Workbook(stream)
     sheet, start = _find_table(workbook, settings)
     names = next(islice(workbook.rows(sheet), start, None))
-    rows = islice(workbook.rows(sheet, [settings.mark(name) for name in names]), start + 1, None)
+    rows = islice(workbook.rows(sheet, settings.decimal), start + 1, None)
     # A sheet has no malformed records to split.
     return with_trailer(_batches(names, rows), settings.trailer, split=list)
 

@@ -3,10 +3,9 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, time
 from functools import cached_property
-from itertools import chain, repeat
 from typing import IO, Any
 from zipfile import ZipFile, is_zipfile
 
@@ -38,11 +37,8 @@ class Workbook:
         self.sheets = [sheet.title for sheet in self._written.worksheets]
         self.visible = [sheet.title for sheet in self._written.worksheets if sheet.sheet_state == "visible"]
 
-    def rows(self, sheet: str, marks: Sequence[str] = ()) -> Iterator[list[str]]:
-        """A formula gives its saved result. One never calculated gives its own text, not an empty cell.
-
-        `marks` are the columns' decimal marks.
-        """
+    def rows(self, sheet: str, decimal: str = ".") -> Iterator[list[str]]:
+        """A formula gives its saved result. One never calculated gives its own text, not an empty cell."""
         results = None
         for number, cells in enumerate(_cells(self._written, sheet)):
             if any(cell.data_type == "f" for cell in cells):
@@ -52,7 +48,7 @@ class Workbook:
                     cell if result.value is None and result.data_type == "n" else result
                     for cell, result in zip(cells, saved, strict=True)
                 )
-            yield [text(_value(cell), mark) or "" for cell, mark in zip(cells, chain(marks, repeat(".")), strict=False)]
+            yield [text(_value(cell), decimal) or "" for cell in cells]
 
     @cached_property
     def _calculated(self) -> openpyxl.Workbook:

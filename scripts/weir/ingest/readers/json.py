@@ -26,7 +26,7 @@ def _is_json_lines(top: str) -> bool:
     lines = [line for line in jsonl.LINE_END.split(top, maxsplit=20)[:20] if line.strip()][:3]
     if len(lines) < 2 or jsonl.ARRAY.match(top):
         return False
-    first, *others = (isinstance(jsonl.parse(line, Settings().mark), dict) for line in lines)
+    first, *others = (isinstance(jsonl.parse(line, "."), dict) for line in lines)
     return first or all(others)
 
 
@@ -37,7 +37,7 @@ def _records(cursor: Cursor, settings: Settings) -> Iterator[Record]:
             "Line 1: the file is empty, or opens with no JSON array or object. "
             "Ask for it again, or check `format:` and `encoding:`."
         )
-    records = (jsonl.parse(source, settings.mark) for source in _sources(cursor, settings.records))
+    records = (jsonl.parse(source, settings.decimal) for source in _sources(cursor, settings.records))
     first = list(islice(records, 2))
     if opening == "{" and not settings.records and len(first) == 1 and isinstance(first[0], dict):
         refuse_envelope(first[0], settings.columns)

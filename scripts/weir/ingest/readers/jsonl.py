@@ -8,7 +8,7 @@ from itertools import chain
 from typing import IO, Any
 
 from weir.ingest.readers import limits
-from weir.ingest.readers.base import Batch, Marks, Settings, UnreadableError
+from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.decoding import decoded
 from weir.ingest.readers.records import Record, RepeatedNameError, batched, flatten
 
@@ -24,10 +24,10 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     top = next(pieces, "")
     if ARRAY.match(top):
         raise UnreadableError("Line 1: the file is a JSON array, not one object a line. Set `format: json`.")
-    return batched(parse(line, settings.mark) for line in _lines(chain([top], pieces)) if line.strip())
+    return batched(parse(line, settings.decimal) for line in _lines(chain([top], pieces)) if line.strip())
 
 
-def parse(source: str, mark: Marks) -> Record:
+def parse(source: str, mark: str) -> Record:
     """The fields of a JSON object, or its source if they cannot all be kept."""
     try:
         value = _DECODER.decode(source)

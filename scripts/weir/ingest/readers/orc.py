@@ -19,7 +19,7 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
         schema = file.schema
     except pa.ArrowNotImplementedError:
         raise UnreadableError("The ORC file is not a table of named columns. Ask for one that is.") from None
-    return as_text(schema, _batches(file, size), settings.mark)
+    return as_text(schema, _batches(file, size), settings.decimal)
 
 
 def _batches(file: orc.ORCFile, size: int) -> Iterator[pa.RecordBatch]:

@@ -9,14 +9,14 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from weir.ingest.readers import limits
-from weir.ingest.readers.base import Batch, Marks, Settings, UnreadableError
+from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.records import Record, batched, flatten
 from weir.ingest.readers.values import json_text
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     kind = _message_class(settings)
-    records = (_record(kind, data, settings.mark) for data in _messages(stream))
+    records = (_record(kind, data, settings.decimal) for data in _messages(stream))
     return batched(records, _names(kind.DESCRIPTOR, ()))
 
 
@@ -53,7 +53,7 @@ def _messages(stream: IO[bytes]) -> Iterator[bytes]:
         yield data
 
 
-def _record(kind: type[Message], data: bytes, mark: Marks) -> Record:
+def _record(kind: type[Message], data: bytes, mark: str) -> Record:
     try:
         return flatten(_members(kind.FromString(data), 1), mark)
     except DecodeError:

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from weir.ingest.readers import header, limits
-from weir.ingest.readers.base import Batch, Marks, UnreadableError
+from weir.ingest.readers.base import Batch, UnreadableError
 from weir.ingest.readers.values import text
 
 Fields = dict[str, str | None]
@@ -21,13 +21,13 @@ class RepeatedNameError(ValueError):
     """A record gives one name two values."""
 
 
-def flatten(record: dict[str, Any], mark: Marks) -> Fields:
+def flatten(record: dict[str, Any], mark: str) -> Fields:
     fields: Fields = {}
     _flatten(record, "", mark, fields)
     return fields
 
 
-def _flatten(record: dict[str, Any], prefix: str, mark: Marks, fields: Fields) -> None:
+def _flatten(record: dict[str, Any], prefix: str, mark: str, fields: Fields) -> None:
     for key, value in record.items():
         name = prefix[:-1] if prefix and key == OWN_TEXT else prefix + key
         if isinstance(value, dict):
@@ -35,7 +35,7 @@ def _flatten(record: dict[str, Any], prefix: str, mark: Marks, fields: Fields) -
                 _flatten(value, name + ".", mark, fields)
                 continue
             value = None
-        spelled = text(value, mark(name))
+        spelled = text(value, mark)
         if fields.setdefault(name, spelled) != spelled:
             raise RepeatedNameError
 

@@ -5,6 +5,8 @@ import re
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
+from weir.ingest.readers.base import STORED
+
 # Wider than any double. Past it, a few bytes of exponent would unfold into gigabytes of zeros.
 _LARGEST_EXPONENT = 400
 
@@ -18,7 +20,8 @@ def text(value: object, decimal: str = ".") -> str | None:
         case bool():
             return "true" if value else "false"
         case Decimal() | int() | float():
-            return _number(value).replace(".", decimal)
+            digits = _number(value)
+            return digits + STORED if decimal == STORED and "." in digits else digits.replace(".", decimal)
         case datetime() if value.tzinfo:
             return _ZEROS_OF_FRACTION.sub(r"\1", value.astimezone(UTC).isoformat())
         case datetime() | time():

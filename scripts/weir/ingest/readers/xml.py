@@ -141,7 +141,7 @@ def _record(tag: str, value: dict[str, Any] | str | None) -> Record:
     try:
         return flatten(
             {tag if name == OWN_TEXT and tag not in members else name: member for name, member in members.items()},
-            Settings().mark,
+            ".",
         )
     except RepeatedNameError:
         return json_text(members)

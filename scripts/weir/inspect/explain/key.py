@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts import Contract
 from weir.errors import WeirError
+from weir.ingest.readers import STORED
 from weir.inspect.explain.marts import mart_rows
 from weir.privacy.lineage import Lineage, Personal
 from weir.privacy.masking import Row, more, shown
@@ -58,7 +59,8 @@ def _delivered_text(connection: Connection, contract: Contract) -> dict[str, str
     for column in contract.columns:
         names = {fold(name) for name in (column.name, *column.settings.aliases)}
         landed = [f"raw.{identifier(name)}" for name in columns[3:] if fold(name) in names]
-        texts[column.name] = f"coalesce({', '.join([*landed, 'cast(null as varchar)'])})"
+        text = f"coalesce({', '.join([*landed, 'cast(null as varchar)'])})"
+        texts[column.name] = f"replace({text}, '{STORED}', '')"
     return texts
 
 

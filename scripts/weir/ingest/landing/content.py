@@ -1,0 +1,36 @@
+"""What a file holds once it is unpacked."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from weir.ingest import readers
+
+
+@dataclass(frozen=True)
+class Content:
+    sha256: str = ""
+    """Empty if the file cannot be opened or unpacked. Reading it then gives the cause."""
+    size: int | None = None
+    beginning: str | None = None
+    """The SHA-256 of as many of its first bytes as were asked for, if it has that many."""
+
+
+def measure(file: Path, first_bytes: int | None = None) -> Content:
+    digest, size = hashlib.sha256(), 0
+    beginning = digest.hexdigest() if first_bytes == 0 else None
+    try:
+        for block in readers.unpacked(file):
+            if first_bytes and size < first_bytes <= size + len(block):
+                so_far = digest.copy()
+                so_far.update(block[: first_bytes - size])
+                beginning = so_far.hexdigest()
+            digest.update(block)
+            size += len(block)
+    except (OSError, readers.UnreadableError):
+        return Content()
+    return Content(digest.hexdigest(), size, beginning)
+
+
+def unpacked_name(path: str) -> str:
+    return path[:-3] if readers.is_packed(Path(path)) else path
