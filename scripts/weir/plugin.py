@@ -27,7 +27,8 @@ class Plugin(BasePlugin):
         if creds.path == ":memory:":
             return
         try:
-            home = Home(Path(creds.path).absolute() if self.is_scratch else _in_project(creds.path))
+            path = Path(creds.path).absolute() if self.is_scratch else _in_project(creds.path)
+            home = Home(path, is_scratch=self.is_scratch)
             home.root.mkdir(parents=True, exist_ok=True)
             self.opened = warehouse.connect(home.warehouse, config)
         except (WeirError, OSError) as error:

@@ -15,6 +15,7 @@ import pytest
 import yaml
 
 from weir.scaffold.link import link_package
+from weir.state.files import backdate
 
 REPOSITORY = Path(__file__).parents[2]
 NARROW_TESTS = "{% macro default__get_where_subquery(r) %}{{ return(weir.rows_to_test(r)) }}{% endmacro %}"
@@ -132,7 +133,8 @@ class Project:
             self.write(f"models/{macro}_{feed}.sql", f"{{{{ weir.{macro}('{feed}') }}}}")
 
     def deliver(self, path, content):
-        return self.write(f"data/inbox/{path}", content)
+        backdate(file := self.write(f"data/inbox/{path}", content))
+        return file
 
     def edit(self, path, old, new):
         text = (self.root / path).read_text()

@@ -44,7 +44,8 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
         "parameters": invocation.parameters,
         "code": code_version(invocation.project, build.code),
         "unmatched_files": build.inbox.unmatched,
-        "unfinished_files": build.inbox.unfinished,
+        "unfinished_files": build.inbox.unfinished + build.inbox.cut_short,
+        "missing_inbox": build.inbox.missing,
     }
     judged = set() if build.problem else findings.judged_checks(connection)
     checks = list(test_checks(build.invocation.graph, results, judged))

@@ -16,7 +16,7 @@ from weir.ingest.landing.deliveries import land
 from weir.ingest.landing.inbox import Survey
 from weir.publish import releases
 from weir.publish.manifest import DamagedManifest
-from weir.state import idle, ownership, runs, warehouse
+from weir.state import feeds, idle, ownership, runs, warehouse
 from weir.state.home import Home
 from weir.state.migrations import migrate
 
@@ -58,13 +58,15 @@ def start(connection: Connection, build: Build) -> None:
         )
         build.number = runs.begin(connection, invocation.id, invocation.started_at)
         build.contracts = load_contracts(invocation.graph)
+        feeds.follow(connection, home, build.contracts)
         warehouse.store_contracts(connection, build.contracts)
         for contract in build.contracts:
             check_repeatable(contract, build.code)
             check_references(contract, build.contracts, build.code)
             raw.create(connection, contract.relations["raw"])
         if not flag:
-            build.inbox = land(connection, home.inbox, build.contracts, invocation.project, build.number)
+            build.inbox = land(connection, home, build.contracts, invocation.project, build.number)
+            build.watch = None if build.inbox.cut_short else build.watch
     build.versions.open(connection)
 
 

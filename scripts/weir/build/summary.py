@@ -78,6 +78,8 @@ def warnings(record: Record) -> Iterator[str]:
         yield f"Warning: {feed} has no file for {some(missing[feed]['gaps'])}."
     if overdue := [f"{feed} from {late['overdue_from']}" for feed, late in missing.items() if late["overdue_from"]]:
         yield textwrap.fill(f"Warning: files are overdue for {', '.join(overdue)}.", 110, subsequent_indent="  ")
+    if inbox := record.get("missing_inbox"):
+        yield f"Warning: the inbox {inbox} is missing, so no file could land. Mount it, or make the folder again."
     if record["unmatched_files"]:
         yield f"Warning: not landed, as no contract's files pattern matches: {some(record['unmatched_files'])}."
     if record["unfinished_files"]:

@@ -165,6 +165,7 @@ class Feed(Reading, Spelling):
     """The `config.meta` of a feed's source table."""
 
     for_files: list[ForFiles] = []
+    renamed_from: str | None = None
     ignored_columns: Names = []
     extract: Literal["incremental", "full"] = "incremental"
     when_overwritten: Literal["append", "replace"] | None = None

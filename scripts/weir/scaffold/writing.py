@@ -11,6 +11,7 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from weir.errors import WeirError
+from weir.state.files import backdate
 
 BRACE = "{{ '{' }}"
 
@@ -69,6 +70,7 @@ def write_new(files: Mapping[Path, str | Path]) -> None:
             undo.callback(draft.unlink, missing_ok=True)
             if isinstance(content, Path):
                 shutil.copyfile(content, draft)
+                backdate(draft)
             else:
                 draft.write_text(content, encoding="utf-8")
             undo.callback(draft.rename(path).unlink)

@@ -19,8 +19,7 @@ def decide(home: Home, path: str, revision: int | None, decision: Literal["accep
     To accept a file that is already let in is to accept the findings and the loss that now block, and nothing more.
     Each is recorded under its fingerprint, in place of the file's checksum.
     """
-    if not reason.strip():
-        raise WeirError("A decision is recorded with its reason. Give one with --reason.")
+    require_reason(reason)
     with warehouse.open_built(home, read_only=False, needs="audit.questions") as connection:
         note = ""
         if decision == "accept" and path in warehouse.stored_contracts(connection):
@@ -35,13 +34,22 @@ def decide(home: Home, path: str, revision: int | None, decision: Literal["accep
                 checksums, note = _to_accept(connection, delivery)
         idle.forget(home)
         for checksum in checksums:
-            connection.execute(
-                "insert into raw._decisions "
-                "select coalesce(max(decision_number), 0) + 1, ?, ?, ?, ?, localtimestamp from raw._decisions",
-                [path, checksum, decision, reason],
-            )
+            record(connection, path, checksum, decision, reason)
     return (
         f"{path} is {decision}ed from the next dbt build on{', with any copies of it' * (decision == 'discard')}.{note}"
+    )
+
+
+def require_reason(reason: str) -> None:
+    if not reason.strip():
+        raise WeirError("A decision is recorded with its reason. Give one with --reason.")
+
+
+def record(connection: Connection, path: str, checksum: str, decision: str, reason: str) -> None:
+    connection.execute(
+        "insert into raw._decisions "
+        "select coalesce(max(decision_number), 0) + 1, ?, ?, ?, ?, localtimestamp from raw._decisions",
+        [path, checksum, decision, reason],
     )
 
 

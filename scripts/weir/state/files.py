@@ -3,8 +3,12 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
+
+FRESH_SECONDS = 10
+"""A file that was modified so lately may still be growing."""
 
 
 def walk(folder: Path) -> Iterator[str]:
@@ -26,6 +30,16 @@ def file_state(file: str | Path) -> str:
     except OSError:
         return "absent"
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def is_fresh(file: Path) -> bool:
+    """A time far in the future comes from a wrong clock, and says nothing."""
+    return abs(time.time() - file.stat().st_mtime) < FRESH_SECONDS
+
+
+def backdate(file: Path) -> None:
+    """For a file that is known to be whole, so that no build waits for more of it."""
+    os.utime(file, (time.time() - FRESH_SECONDS,) * 2)
 
 
 def checksum(file: Path, or_empty: bool = False) -> str:

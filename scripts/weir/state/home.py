@@ -14,6 +14,8 @@ class Home:
     warehouse: Path
     on_trino: bool = False
     """The models run on Trino. All but the inbox is then in `WEIR_HOME/trino`, and the file holds only the logs."""
+    is_scratch: bool = False
+    """One command fills it, builds it and throws it away."""
 
     @property
     def root(self) -> Path:

@@ -67,4 +67,5 @@ def _code_files(paths: list[str]) -> list[str]:
 
 def _state(home: Home, code_paths: list[str], variables: list[str]) -> str:
     files = [(file, file_state(file)) for file in (*walk(home.inbox), *_code_files(code_paths))]
-    return hashlib.sha256(json.dumps([files, [os.environ.get(name) for name in variables]]).encode()).hexdigest()
+    state = [files, home.inbox.is_dir(), [os.environ.get(name) for name in variables]]
+    return hashlib.sha256(json.dumps(state).encode()).hexdigest()

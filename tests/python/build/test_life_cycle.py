@@ -132,6 +132,8 @@ def test_each_way_of_clearing_a_held_or_refused_file(project):
     # A wrong setting refuses a file that was read before. Putting it back needs no file.
     project.add_feed("latin", {"name": "varchar"})
     project.build(expect=1)
+    project.weir("reread", "latin")
+    assert "the text is not utf-8" in project.build(expect=1).output
     shutil.rmtree(project.home / "inbox")
     project.add_feed("latin", {"name": "varchar"}, encoding="cp1252")
     assert "No table changed" in project.build().output

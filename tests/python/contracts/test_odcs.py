@@ -197,3 +197,20 @@ def test_a_rule_with_a_mistake_is_listed_and_left_out_even_with_trust(tmp_path):
     output = project.weir("contract", "import", project.write("theirs.yaml", theirs), "--trust").output
     assert "Did you mean 'ratio'?" in output.split("Not carried over")[1]
     assert "ratoi" not in (tmp_path / "models/staging/web_orders/web_orders.yml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("condition", "options", "is_carried"),
+    [("op = 'D'", [], True), ("lower(op) = 'd'", [], False), ("lower(op) = 'd'", ["--trust"], True)],
+)
+def test_deleted_when_is_imported_like_a_rule_that_holds_sql(tmp_path, condition, options, is_carried):
+    theirs, ours = Project.empty(tmp_path / "theirs"), Project.empty(tmp_path / "ours")
+    limited = [{"files": ["a*"], "encoding": "utf-8", "sheet": None}]
+    settings = {"key": "id", "deleted_when": condition, "for_files": limited, "renamed_from": "b"}
+    theirs.add_feed("a", {"id": "integer", "op": "varchar"}, **settings)
+    exported = theirs.write("a.yaml", theirs.weir("contract", "export").output)
+    output = ours.weir("contract", "import", exported, *options).output
+    assert condition in output.split("Not carried over")[not is_carried]
+    imported = documents.read(ours.root / "models/staging/a/a.yml")[0][0].settings.written()
+    assert (imported.get("deleted_when"), imported["for_files"]) == (condition if is_carried else None, limited)
+    assert "renamed_from" not in imported

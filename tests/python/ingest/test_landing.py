@@ -10,6 +10,7 @@ from weir.contracts import load_contracts
 from weir.ingest import readers
 from weir.ingest.landing import deliveries
 from weir.ingest.readers import limits
+from weir.state.home import Home
 
 pytestmark = pytest.mark.xdist_group("landing")
 
@@ -32,7 +33,7 @@ def land(built, tmp_path):
     def land(*contents):
         for day, content in enumerate(contents, 1):
             (tmp_path / f"inbox/a/2024-01-0{day}.csv").write_text(content)
-        return deliveries.land(connection, tmp_path / "inbox", contracts, project.root, 2).unfinished
+        return deliveries.land(connection, Home(tmp_path / "warehouse.duckdb"), contracts, project.root, 2).unfinished
 
     with duckdb.connect(tmp_path / "warehouse.duckdb") as connection:
         land.rows = lambda query: connection.execute(query).fetchall()

@@ -1,5 +1,6 @@
 """What the released weir stored opens whole in this one. The released code itself makes the project and its data."""
 
+import gzip
 import os
 import shutil
 import subprocess
@@ -128,3 +129,28 @@ def test_the_first_build_says_where_a_corrected_rule_changes_the_marts(tmp_path,
     assert "prices/2024-01-03.csv (was duplicate)" in output
     assert "- dumps:" not in output
     assert project.rows("select n from marts.versions where id = 1 order by valid_from") == [(1,), (2,), (3,)]
+
+
+def test_files_that_format_1_landed_are_known_by_their_content_and_their_settings(tmp_path, release):
+    project, columns = Project(tmp_path / "shop"), {"id": "integer", "n": "decimal(9, 3)"}
+    release(project, "weir", "init", "shop")
+    for feed in ("packed", "grown"):
+        project.add_feed(feed, columns, files="e.csv", when_overwritten="append")
+    project.add_feed("stored", columns, files="*", decimal=",")
+    project.deliver("packed/e.csv.gz", gzip.compress(b"id,n\n1,1\n", mtime=1))
+    project.deliver("grown/e.csv", "id,n\n1,1\n")
+    project.deliver("stored/e.jsonl", '{"id": 1, "n": 1.125}\n')
+    release(project, "dbt", "build")
+
+    project.deliver("grown/e.csv", "id,n\n1,1\n2,2\n")
+    project.weir("link")
+    project.build()
+    assert project.published("from grown order by id") == [(1, 1), (2, 2)]
+    assert project.published("from stored") == [(1, 1.125)]
+
+    project.deliver("packed/e.csv.gz", gzip.compress(b"id,n\n1,1\n", mtime=2))
+    project.add_feed("stored", columns, files="*", decimal=".")
+    assert "of stored were read with another decimal" in project.build(expect=1).output
+    project.weir("reread", "stored")
+    project.build()
+    assert project.published("from packed union all from stored order by n") == [(1, 1), (1, 1.125)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from weir.contracts.odcs import dbt_yaml, documents, vetting
 from weir.contracts.odcs.vocabulary import REFERENCE
-from weir.contracts.schema import Contract, Rule
+from weir.contracts.schema import Contract, Feed, Rule
 from weir.dbt.layout import used_names
 from weir.errors import WeirError
 from weir.scaffold.new_feed import check_name, contract_path, model_files
@@ -35,15 +35,31 @@ def adopt(project: Path, sources: list[Path], is_trusted: bool) -> Adoption:
     files: dict[Path, str] = {}
     for feed, contract in feeds.items():
         rules = _carried(contract, models, is_trusted, adoption)
-        if descriptor := contract.settings.descriptor:
+        settings = _vetted_settings(contract, is_trusted, adoption)
+        for descriptor in filter(None, (each.descriptor for each in (settings, *settings.for_files))):
             adoption.lost.append(f"{feed}: the descriptor file. Put it at {descriptor}.")
         adoption.contracts.append(file := contract_path(project, feed))
-        files[file] = dbt_yaml.write(contract.model_copy(update={"rules": rules}))
+        files[file] = dbt_yaml.write(contract.model_copy(update={"rules": rules, "settings": settings}))
         every = contract.settings.schedule.every if contract.settings.schedule else "day"
         targets = (REFERENCE.fullmatch(str(rule.arguments.get("to"))) for rule in rules if rule.test == "relationships")
         files |= model_files(project, feed, every, sorted({found[1] for found in targets if found} - {f"stg_{feed}"}))
     write_new(files)
     return adoption
+
+
+def _vetted_settings(contract: Contract, is_trusted: bool, adoption: Adoption) -> Feed:
+    settings, left_out = contract.settings, []
+    if settings.renamed_from:
+        left_out.append("renamed_from")
+        adoption.lost.append(f"{contract.feed}: renamed_from, as it would take over another feed's history.")
+    if condition := settings.deleted_when:
+        words = f"{contract.feed}: deleted_when ({condition})"
+        if is_trusted or vetting.only_compares(condition, contract):
+            adoption.code.append(words)
+        else:
+            left_out.append("deleted_when")
+            adoption.lost.append(f"{words}, as it could run as code. If it is sound, add it by hand (see --trust).")
+    return settings.model_copy(update=dict.fromkeys(left_out))
 
 
 def _carried(contract: Contract, models: set[str], is_trusted: bool, adoption: Adoption) -> list[Rule]:

@@ -10,8 +10,8 @@ from weir.contracts.schema import Column, Contract, Record, Spelling
 from weir.text.names import fold
 
 SPELLING = tuple(Spelling.model_fields)
-READING = ("format", "encoding", "separator", "sheet", "records", "descriptor", "message")
-MEANING = ("key", "latest_by", "extract", "when_overwritten", "event_time")
+READING = ("format", "encoding", "separator", "sheet", "records", "descriptor", "message", "for_files")
+MEANING = ("key", "latest_by", "extract", "when_overwritten", "when_repeated", "deleted_when", "event_time")
 INTEGER_DIGITS = {"tinyint": 3, "smallint": 5, "integer": 10, "bigint": 19}
 SYNONYMS = {"int": "integer", "text": "varchar", "string": "varchar"}
 
@@ -28,13 +28,16 @@ class Change:
 
 def diff(old: list[Contract], new: list[Contract]) -> Iterator[Change]:
     before, after = ({contract.feed: contract for contract in feeds} for feeds in (old, new))
+    renamed = {contract.settings.renamed_from: contract for contract in new}
     for feed in before | after:
         if feed not in after:
-            yield Change(feed, "feed removed", True, True)
-        elif feed not in before:
+            yield Change(
+                feed, f"feed renamed to {renamed[feed].feed}" if feed in renamed else "feed removed", True, True
+            )
+        elif (was := before.get(feed) or before.get(after[feed].settings.renamed_from or "")) is None:
             yield Change(feed, "feed added")
         else:
-            yield from _feed(before[feed], after[feed])
+            yield from _feed(was, after[feed])
 
 
 def _feed(old: Contract, new: Contract) -> Iterator[Change]:
@@ -53,7 +56,7 @@ def _feed(old: Contract, new: Contract) -> Iterator[Change]:
             yield Change(place, "column removed", not _headers(before) <= accepted, not before.settings.personal)
         elif after:
             is_sent = any(_headers(other) <= _headers(after) for other in old.columns if not _may_lack(other))
-            yield Change(place, "column added", not (is_sent or _may_lack(after)))
+            yield Change(place, "column added", not (is_sent or _may_lack(after) or after.settings.from_path))
     for rule, what, breaks_sender, breaks_reader in strictness.changes(old, new):
         yield Change(rule.place(old.feed), f"rule {what}: {rule}", breaks_sender, breaks_reader)
 
@@ -71,7 +74,7 @@ def _is_stricter(name: str, old: Any, new: Any, headers: set[str]) -> bool:
         case "older_versions":
             until = {older["version"]: older["until"] for older in new}
             return any(until.get(older["version"], "") < older["until"] for older in old)
-        case "when_overwritten":
+        case "when_overwritten" | "when_repeated" | "deleted_when":
             return old is not None
     return name in (*READING, "key", "extract")
 
@@ -87,8 +90,11 @@ def _column(place: str, old: Column, new: Column, was: Record, now: Record) -> I
                 "aliases": not _headers(old) <= _headers(new),
                 "optional": before and not after,
                 "added_in": not _may_lack(new),
+                "from_path": True,
             }.get(setting, setting in SPELLING)
-            breaks_reader = {"personal": after, "unit_column": before}.get(setting, setting == "time_zone")
+            breaks_reader = {"personal": after, "unit_column": before}.get(
+                setting, setting in ("time_zone", "from_path")
+            )
             yield Change(place, _changed(setting, before, after), bool(breaks_sender), bool(breaks_reader))
 
 

@@ -35,7 +35,7 @@ def as_data(rule: Rule, contract: Contract) -> Rule:
 
 def is_data(rule: Rule, contract: Contract) -> bool:
     """Whether the rule is one of weir's with plain arguments. Its SQL, if any, only compares the feed's columns."""
-    if rule.where and not _only_compares(rule.where, contract):
+    if rule.where and not only_compares(rule.where, contract):
         return False
     values = list(rule.arguments.values())
     match rule.test, rule.arguments:
@@ -51,7 +51,7 @@ def is_data(rule: Rule, contract: Contract) -> bool:
         case "weir.fits_pattern", {"pattern": str(pattern), **rest} if not rest:
             return not is_jinja(pattern)
         case "weir.holds", {"expression": expression, **rest} if not rest:
-            return _only_compares(expression, contract)
+            return only_compares(expression, contract)
         case "relationships", {"to": str(parent), "field": str(field), **rest} if not rest:
             return bool(REFERENCE.fullmatch(parent) and re.fullmatch(r"\w+", field))
     return rule.test in TESTS and all(map(_is_word_or_number, values))
@@ -99,7 +99,7 @@ def _is_inert(value: Any) -> bool:
     return _is_number(value) or (isinstance(value, str) and "'" not in value and not is_jinja(value))
 
 
-def _only_compares(sql: Any, contract: Contract) -> bool:
+def only_compares(sql: Any, contract: Contract) -> bool:
     """No function, query, comment or Jinja, and no way out of the brackets that it is put in."""
     if not isinstance(sql, str):
         return False

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 from weir.ingest import readers
-from weir.ingest.landing.content import Content, measure, unpacked_name
+from weir.ingest.landing.content import Content, may_be_growing, measure, unpacked_name
 from weir.ingest.landing.inbox import Arrival
 from weir.ingest.landing.log import Delivery, place
 from weir.ingest.landing.settings import Reader, Readers
@@ -32,9 +32,13 @@ class Change:
 
 
 class Comparison:
-    def __init__(self, log: list[Delivery], reading: dict[str, Readers], unread: set[int], run: int) -> None:
+    def __init__(
+        self, log: list[Delivery], reading: dict[str, Readers], unread: set[int], run: int, waits: bool
+    ) -> None:
         """`unread` are the deliveries to be read if a file still has their content."""
-        self.reading, self.unread, self.run = reading, unread, run
+        self.reading, self.unread, self.run, self.waits = reading, unread, run, waits
+        self.cut_short: list[str] = []
+        """The paths that are left for the next build, if it `waits` for files that may be growing."""
         self.now = datetime.now(UTC).replace(tzinfo=None)
         self.ids = count(max((delivery.delivery_id for delivery in log), default=0) + 1)
         self.latest = {delivery.path: delivery for delivery in log}
@@ -47,7 +51,10 @@ class Comparison:
         for arrival in arrivals:
             entry, state = self.latest.get(arrival.path), _state(arrival)
             if not entry or (entry.file_state, entry.refusal) != (state, None) or entry.size is None:
-                entry = self.latest[arrival.path] = self._identify(arrival, entry)
+                if not (entry := self._identify(arrival, entry)):
+                    self.cut_short.append(arrival.path)
+                    continue
+                self.latest[arrival.path] = entry
                 yield self._change(arrival, entry, state)
             elif entry.delivery_id in self.unread:
                 yield self._change(arrival, entry, state)
@@ -63,8 +70,10 @@ class Comparison:
         reader = self.reading[entry.feed].of(entry.path) if is_unread else None
         return Change(arrival, replace(entry, file_state=state, refusal=None), reader)
 
-    def _identify(self, arrival: Arrival, last: Delivery | None) -> Delivery:
-        """The last delivery at the file's path if it has that content, or else a new one."""
+    def _identify(self, arrival: Arrival, last: Delivery | None) -> Delivery | None:
+        """The last delivery at the file's path if it has that content, or else a new one, unless it must wait."""
+        format = self.reading[arrival.contract.feed].of(arrival.path).settings.format
+        must_wait = self.waits and may_be_growing(arrival.file, format)
         packed = checksum(arrival.file, or_empty=True) if readers.is_packed(arrival.file) else None
         if last and last.sha256 == packed and last.size is not None:
             return last
@@ -75,6 +84,8 @@ class Comparison:
         sha256 = content.sha256 if packed is None else packed
         if last and (last.sha256 == sha256 or last.content == content.sha256 != ""):
             return replace(last, content=content.sha256, size=content.size)
+        if must_wait:
+            return None
         id = next(self.ids)
         history.append(
             Delivery(

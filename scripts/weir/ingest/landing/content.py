@@ -1,10 +1,13 @@
 """What a file holds once it is unpacked."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from weir.contracts.loading import TEXT_FORMATS
 from weir.ingest import readers
+from weir.state.files import is_fresh
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,19 @@ def measure(file: Path, first_bytes: int | None = None) -> Content:
     except (OSError, readers.UnreadableError):
         return Content()
     return Content(digest.hexdigest(), size, beginning)
+
+
+def may_be_growing(file: Path, format: str | None) -> bool:
+    """Whether it is fresh text whose last line has no end. A packed file shows by its checksum that it is whole."""
+    if readers.is_packed(file) or (format or readers.format_of(file)) not in TEXT_FORMATS:
+        return False
+    try:
+        with file.open("rb") as stream:
+            stream.seek(max(stream.seek(0, os.SEEK_END) - 4, 0))
+            # In UTF-16 and UTF-32, NULs may follow the byte of a line end.
+            return not stream.read().rstrip(b"\0").endswith((b"\n", b"\r")) and is_fresh(file)
+    except OSError:
+        return False
 
 
 def unpacked_name(path: str) -> str:

@@ -16,6 +16,7 @@ from weir.ingest.landing.inbox import Arrival, Survey, survey
 from weir.ingest.landing.log import REREAD, Delivery
 from weir.ingest.landing.settings import Readers
 from weir.state import warehouse
+from weir.state.home import Home
 from weir.text.names import fold
 
 LOAD_BYTES = 64 * 2**20
@@ -26,7 +27,7 @@ class StillChangingError(Exception):
     """The sender was still writing the file while it was read."""
 
 
-def land(connection: Connection, inbox: Path, contracts: list[Contract], project: Path, run: int) -> Survey:
+def land(connection: Connection, home: Home, contracts: list[Contract], project: Path, run: int) -> Survey:
     reading = {contract.feed: Readers(contract, project) for contract in contracts}
     entries = _follow_contracts(connection, {contract.feed: contract for contract in contracts}, reading)
     settled = _settled(connection)
@@ -37,11 +38,14 @@ def land(connection: Connection, inbox: Path, contracts: list[Contract], project
         and (entry.delivery_id not in settled or entry.refusal or entry.file_state == REREAD)
         and not _is_read(entry, reading[entry.feed])
     }
-    found = survey(inbox, contracts)
+    found = survey(home.inbox, contracts)
+    if entries and not home.inbox.is_dir():
+        found.missing = str(home.inbox)
     arrivals = tqdm(found.arrivals, desc="Landing", unit="file", delay=2, disable=None, leave=False)
-    changes = Comparison(entries, reading, unread, run).changes(arrivals, {each.path for each in found.arrivals})
-    for load in _loads(changes):
+    comparison = Comparison(entries, reading, unread, run, waits=not home.is_scratch)
+    for load in _loads(comparison.changes(arrivals, {each.path for each in found.arrivals})):
         found.unfinished += _land(connection, load, run)
+    found.cut_short = comparison.cut_short
     return found
 
 

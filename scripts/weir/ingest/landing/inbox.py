@@ -25,6 +25,10 @@ class Survey:
     arrivals: list[Arrival] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
+    cut_short: list[str] = field(default_factory=list)
+    """These land once they are no longer fresh, even if nothing else changes."""
+    missing: str | None = None
+    """The inbox, if it is not there though files have come from it."""
 
 
 def survey(inbox: Path, contracts: list[Contract]) -> Survey:

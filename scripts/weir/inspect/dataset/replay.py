@@ -38,6 +38,11 @@ def _find(connection: Connection, home: Home, deliveries: list[dict[str, Any]]) 
     """The batch date that each delivery had then, by its id in this warehouse."""
     log = connection.execute(f"select delivery_id, {', '.join(IDENTITY)} from raw._deliveries").fetchall()
     ids = {row[1:]: row[0] for row in log}
+    for feed, contract in warehouse.stored_contracts(connection).items():
+        if old := contract.settings.renamed_from:
+            ids = {
+                (old, old + key[1].removeprefix(feed), *key[2:]): id for key, id in ids.items() if key[0] == feed
+            } | ids
     wanted = {tuple(delivery[key] for key in IDENTITY): delivery for delivery in deliveries}
     if lost := [delivery["path"] for identity, delivery in wanted.items() if identity not in ids]:
         raise WeirError(
