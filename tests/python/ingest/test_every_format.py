@@ -41,8 +41,9 @@ def test_one_table_gives_the_same_staged_rows_in_every_format(tmp_path):
     project.write("row.desc", descriptor)
     files = {f"t.{extension}": sample(extension, 2) for extension in EXTENSIONS} | {"t.pb": message * 2}
     assert len(files) == len(FORMATS)
-    files |= {f"{name}.gz": gzip.compress(content) for name, content in files.items()}
-    project.add_feed("plain", COLUMNS, files="*", descriptor="row.desc", message="Row")
+    packed = {f"{name}.gz": gzip.compress(content) for name, content in files.items()}
+    for feed in ("plain", "packed"):
+        project.add_feed(feed, COLUMNS, files="*", descriptor="row.desc", message="Row")
 
     # A column's own spelling is about its text. It must not change what a file stores as a number or a date.
     spelled = {
@@ -50,10 +51,10 @@ def test_one_table_gives_the_same_staged_rows_in_every_format(tmp_path):
         "amount": ("decimal(9, 2)", {"meta": {"decimal": ","}}),
     }
     project.add_feed("spelled", COLUMNS | spelled, files="*", descriptor="row.desc", message="Row")
-    typed = {name: content for name, content in files.items() if not name.endswith((".gz", ".csv", ".xml"))}
+    typed = {name: content for name, content in files.items() if not name.endswith((".csv", ".xml"))}
     typed["t.csv"] = sample("csv", 2).replace(b"12.25", b'"12,25"').replace(b"2024-01-05,", b"05.01.2024,")
 
-    feeds = {"plain": files, "spelled": typed}
+    feeds = {"plain": files, "packed": packed, "spelled": typed}
     for feed, delivered in feeds.items():
         for name, content in delivered.items():
             project.deliver(f"{feed}/{name}", content)

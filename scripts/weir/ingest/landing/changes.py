@@ -61,8 +61,9 @@ class Comparison:
             # A file that was gzipped after it landed can still be read again.
             for twin in self.by_name[unpacked_name(arrival.path)]:
                 if twin.delivery_id in self.unread and twin.content == entry.content != "":
-                    has_file = twin.path in present and self.latest[twin.path].delivery_id == twin.delivery_id
-                    yield from [] if has_file else [self._change(arrival, twin, state)]
+                    has_own_file = twin.path in present and self.latest[twin.path].delivery_id == twin.delivery_id
+                    if not has_own_file:
+                        yield self._change(arrival, twin, state)
 
     def _change(self, arrival: Arrival, entry: Delivery, state: str) -> Change:
         is_unread = entry.delivery_id in self.unread or not entry.reader

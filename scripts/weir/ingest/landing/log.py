@@ -56,6 +56,5 @@ def place(contract: Contract, path: str) -> dict[str, Any]:
     if not (found := match(contract.settings.files, path.partition("/")[2])):
         return {}
     values = "/".join(found.values[name] for name in contract.path_columns)
-    return {name: getattr(found, name) for name in ("batch_date", "sequence", "edition", "stem")} | {
-        "path_values": values
-    }
+    fields = {name: getattr(found, name) for name in ("batch_date", "sequence", "edition", "stem")}
+    return fields | {"path_values": values}
