@@ -127,7 +127,9 @@ def _publish(engine: Engine, build: Build, record: Record) -> Record:
     personal, said = Personal(Lineage(connection)), {name: record[name] for name in ("changes", "edited_contracts")}
     try:
         marts = find_marts(connection, build.versions, personal)
-        outcome = publish(engine.store, marts, provenance(connection, build) | said, marks=personal.marks)
+        runs.rehearse(build.home, record)
+        made_from, last_id = provenance(connection, build) | said, runs.last_release(connection)
+        outcome = publish(engine.store, marts, made_from, marks=personal.marks, last_id=last_id)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
     changes.note_published(connection)
@@ -140,6 +142,7 @@ def _publish(engine: Engine, build: Build, record: Record) -> Record:
         "outcome": "published" if outcome.is_new else "unchanged",
         "release": outcome.release,
         "changed_tables": outcome.changed,
+        **outcome.dropped,
         "removed_releases": outcome.removed,
         "exposed_pins": outcome.exposed,
         "withheld_columns": withheld,
@@ -151,7 +154,7 @@ def _last_green(connection: Connection, build: Build) -> Record:
     query = "select max_by(run_id, run_number) from audit.runs where outcome in ('published', 'unchanged')"
     try:
         return runs.read(build.home, warehouse.value(connection, query))
-    except FileNotFoundError:
+    except OSError:
         return {}
 
 

@@ -104,6 +104,8 @@ def _changes(record: Record) -> str:
     ]
     if restated := [f"{file['path']} (was {file['was']})" for file in record.get("restated_files", [])]:
         lines.append(f"- these files now count: {some(restated)}")
+    for kind in ("table", "column"):
+        lines += [f"- the {kind} {name} is removed" for name in record.get(f"removed_{kind}s", [])]
     return "\n".join(["Against the rows that were last published:", *lines]) if lines else ""
 
 
@@ -111,7 +113,8 @@ def _verdict(record: Record) -> str:
     release = record["release"]
     stays = f"Readers still see release {release}." if release else "There is no release yet."
     if record["outcome"] == "published":
-        return f"Published release {release}, with changes to {some(record['changed_tables']) or 'no table'}."
+        changed = [name for name in record["changed_tables"] if name not in record.get("removed_tables", [])]
+        return f"Published release {release}" + (f", with changes to {some(changed)}." if changed else ".")
     if record["outcome"] == "unchanged":
         return f"No table changed, so there is no new release. {stays}"
     if record["outcome"] == "partial":

@@ -6,6 +6,7 @@ from weir.commands import dbt_option, target_option
 from weir.dbt.command import run_dbt
 from weir.dbt.project import find_home, find_project, find_target
 from weir.errors import WeirError
+from weir.publish.releases import current_id
 from weir.state import idle, runs
 
 
@@ -23,7 +24,7 @@ def command(dbt_options: tuple[str, ...]) -> None:
     home = find_home(or_trino=True)
     if not dbt_options and (watch := idle.unchanged(home, find_project())) and watch.sees_all:
         click.echo("No file, decision, code or deadline has changed since the last green build.")
-        made, shown = runs.latest(home)["release"], (home.published / "current").readlink().name
+        made, shown = runs.latest(home)["release"], current_id(home.published)
         if shown != made:
             click.echo(f"Readers see release {shown}, after a rollback from {made}. The next build publishes again.")
         return

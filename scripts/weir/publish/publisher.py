@@ -34,12 +34,22 @@ class Outcome:
     """The earlier releases that were deleted for holding a column that is now personal."""
     exposed: dict[str, list[str]] = field(default_factory=dict)
     """The pins that keep such a release, with those columns."""
+    dropped: dict[str, list[str]] = field(default_factory=dict)
+    """The `removed_tables` and `removed_columns`, if the release before had any that this one lacks."""
 
 
 def publish(
-    store: Store, marts: list[Mart], provenance: dict[str, object], keep: int = KEEP, marks: Marks | None = None
+    store: Store,
+    marts: list[Mart],
+    provenance: dict[str, object],
+    keep: int = KEEP,
+    marks: Marks | None = None,
+    last_id: int = 0,
 ) -> Outcome:
-    """Show readers these marts: as a new release if any differs, else by repairing the current one."""
+    """Show readers these marts: as a new release if any differs, else by repairing the current one.
+
+    `last_id` is the highest id known to have been used, which the folder may have forgotten.
+    """
     published = store.published
     with store.locked("publish to"):
         release, cache = current_release(published), read_cache(published)
@@ -47,13 +57,13 @@ def publish(
         tables = store.each(lambda m: survey(store, m, old.get(m.name), cache.stamps.get(m.name, {})), marts)
         new = {table.name: table for table in tables}
         write_cache(published, replace(cache, stamps={mart.name: stamped(mart, new[mart.name]) for mart in marts}))
-        changed = _changed(old, new)
+        changed, dropped = _changed(old, new), _dropped(old, marts)
         is_new = release is None or bool(changed)
 
         if release is None or changed:
             now = datetime.now(UTC).isoformat(timespec="seconds")
-            provenance = provenance | ({MARKS: marks} if marks else {})
-            plan = Manifest(published / STAGING / "release", next_id(published), now, provenance, new)
+            provenance = provenance | dropped | ({MARKS: marks} if marks else {})
+            plan = Manifest(published / STAGING / "release", next_id(published, last_id), now, provenance, new)
             release = store.write(marts, plan, release)
             write_manifest(release)
         else:
@@ -65,7 +75,7 @@ def publish(
         prune(published, keep)
         removed, exposed = purge(published, marts, marks or {})
         store.sweep(has_lost_one=before != release_ids(published))
-        return Outcome(release.id, is_new, changed, removed, exposed)
+        return Outcome(release.id, is_new, changed, removed, exposed, dropped)
 
 
 def rollback(store: Store, id: str | None = None) -> Outcome:
@@ -80,6 +90,16 @@ def rollback(store: Store, id: str | None = None) -> Outcome:
         store.prepare(release)
         store.show(release)
         return Outcome(release.id, False, _changed(current.tables if current else {}, release.tables))
+
+
+def _dropped(old: dict[str, Table], marts: list[Mart]) -> dict[str, list[str]]:
+    """A column that is withheld as personal is announced as that."""
+    kept = {mart.name: {*mart.columns, *mart.personal} for mart in marts}
+    columns = [
+        f"{name}.{c.name}" for name in kept if name in old for c in old[name].columns if c.name not in kept[name]
+    ]
+    dropped = {"removed_tables": old.keys() - kept, "removed_columns": columns}
+    return {kind: sorted(names) for kind, names in dropped.items() if names}
 
 
 def _changed(old: dict[str, Table], new: dict[str, Table]) -> list[str]:

@@ -1,12 +1,14 @@
 """The `published` folder: its lock, its releases, and the links that name them."""
 
 import fcntl
+import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
 from weir.errors import WeirError
 from weir.publish.manifest import DamagedManifest, Manifest, read_manifest
@@ -16,6 +18,8 @@ STAGING = ".staging"
 """The folder for unfinished work."""
 PENDING = f"{STAGING}/pending"
 """The link that becomes `current`. While it is there, its release has never been shown."""
+RELINK = ".link"
+"""The ending of a hidden link that is about to take the place of a copied folder."""
 
 
 @contextmanager
@@ -32,6 +36,7 @@ def exclusively(published: Path) -> Iterator[None]:
         _clear(published)
         (published / STAGING).mkdir()
         try:
+            _restore_links(published)
             yield
         finally:
             with suppress(OSError):  # The next writer tries again, and reports it.
@@ -43,6 +48,35 @@ def _clear(published: Path) -> None:
         discard(published, unshown)
     if (published / STAGING).exists():
         shutil.rmtree(published / STAGING)
+
+
+def _restore_links(published: Path) -> None:
+    """Where a home was copied with its links followed, `current` and the pins are copies of releases."""
+    for copy in (published / "current", *(published / "pins" / name for name in pins(published))):
+        if copy.is_symlink() or not copy.is_dir():
+            continue
+        if (id := _linked_id(copy)) is None:
+            raise WeirError(f"{copy} should be a link, and is a folder with no release in it. Move it elsewhere.")
+        release, link = published / "releases" / id, copy.with_name(f".{copy.name}{RELINK}")
+        link.unlink(missing_ok=True)
+        link.symlink_to(os.path.relpath(release, copy.parent))
+        if _is_whole(release):
+            copy.rename(published / STAGING / f"copy-{uuid4()}")
+        else:
+            if release.exists():
+                release.rename(published / STAGING / f"damaged-{uuid4()}")
+            copy.rename(release)
+    # A folder and a link cannot be swapped in one step. This also finishes what a killed process began.
+    for link in (*published.glob(f".current{RELINK}"), *published.glob(f"pins/.*{RELINK}")):
+        link.replace(link.with_name(link.stem[1:]))
+        sync(link.parent)
+
+
+def _is_whole(release: Path) -> bool:
+    try:
+        return not read_manifest(release).damaged_files()
+    except DamagedManifest:
+        return False
 
 
 def record(published: Path, draft: Manifest) -> Manifest:
@@ -73,8 +107,13 @@ def current_id(published: Path) -> str | None:
 
 
 def _linked_id(link: Path) -> str | None:
-    """The id of the release that a link points to, whether or not that release still exists."""
-    return link.readlink().name if link.is_symlink() else None
+    """The id of the release that a link points to or a folder copies, whether or not that release still exists."""
+    if link.is_symlink():
+        return link.readlink().name
+    try:
+        return read_manifest(link).id if link.is_dir() else None
+    except DamagedManifest:
+        return None
 
 
 def release_ids(published: Path) -> list[str]:
@@ -84,10 +123,10 @@ def release_ids(published: Path) -> list[str]:
     return sorted((name for name in names if name.isdecimal() and name != unshown), key=int)
 
 
-def next_id(published: Path) -> str:
+def next_id(published: Path, last_id: int) -> str:
     # A link may outlive its release, and must not come to mean another one.
-    used = [*release_ids(published), *pins(published).values(), current_id(published) or ""]
-    return f"{max((int(id) for id in used if id.isdecimal()), default=0) + 1:06}"
+    used = [*release_ids(published), *pins(published).values(), current_id(published) or "", str(last_id)]
+    return f"{max(int(id) for id in used if id.isdecimal()) + 1:06}"
 
 
 def previous_id(published: Path) -> str:
@@ -125,7 +164,7 @@ def find_release(published: Path, id: str) -> Manifest:
 
 def pins(published: Path) -> dict[str, str]:
     """The release id of each pin, by name."""
-    return {link.name: id for link in sorted(published.glob("pins/*")) if (id := _linked_id(link))}
+    return {link.name: id for link in sorted(published.glob("pins/[!.]*")) if (id := _linked_id(link))}
 
 
 def pin(published: Path, id: str, name: str) -> None:
@@ -149,7 +188,8 @@ def find_pinned(published: Path, name: str) -> Manifest:
 
 def unpin(published: Path, name: str) -> None:
     _pinned_id(published, name)
-    (published / "pins" / name).unlink()
+    with exclusively(published):
+        (published / "pins" / name).unlink()
 
 
 def _pinned_id(published: Path, name: str) -> str:

@@ -1,7 +1,10 @@
 """Each build's record, `audit/<run id>.json`. It can be read while the warehouse is in use."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from weir.errors import WeirError
@@ -20,9 +23,36 @@ def begin(connection: Any, run_id: str, started_at: datetime) -> int:
     return int(connection.execute(query, [run_id, started_at]).fetchall()[0][0])
 
 
+def last_release(connection: Any) -> int:
+    """The highest release id that any run has seen, or 0."""
+    query = "select coalesce(max(cast(release_id as bigint)), 0) from audit.runs"
+    return int(connection.execute(query).fetchall()[0][0])
+
+
 def write(home: Home, record: dict[str, Any]) -> None:
-    write_atomically(home.audit / f"{record['run_id']}.json", json.dumps(record, indent=2, default=str))
-    write_atomically(home.audit / LATEST, record["run_id"])
+    with _writing(home, record) as file:
+        write_atomically(file, json.dumps(record, indent=2, default=str))
+        write_atomically(home.audit / LATEST, record["run_id"])
+
+
+def rehearse(home: Home, record: dict[str, Any]) -> None:
+    """Fail now if `write` would fail later. The latest run stays as it is."""
+    with _writing(home, record) as file:
+        write_atomically(file, json.dumps(record, indent=2, default=str))
+        file.unlink()
+        write_atomically(home.audit / LATEST, latest_id(home) or "")
+
+
+@contextmanager
+def _writing(home: Home, record: dict[str, Any]) -> Iterator[Path]:
+    try:
+        yield home.audit / f"{record['run_id']}.json"
+    except OSError as error:
+        state = f"Release {record['release']} was" if record["outcome"] == "published" else "Nothing was"
+        raise WeirError(
+            f"Could not write this run's record in {home.audit}: {error}.\n"
+            f"{state} published. Make that a folder which can be written to and has room, then run: dbt build"
+        ) from error
 
 
 def read(home: Home, run_id: str) -> dict[str, Any]:
@@ -31,11 +61,11 @@ def read(home: Home, run_id: str) -> dict[str, Any]:
 
 
 def latest_id(home: Home) -> str | None:
-    return (home.audit / LATEST).read_text() if (home.audit / LATEST).exists() else None
+    return (home.audit / LATEST).read_text() or None if (home.audit / LATEST).is_file() else None
 
 
 def latest(home: Home) -> dict[str, Any]:
     try:
         return read(home, str(latest_id(home)))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         raise WeirError(f"No build has finished in {home.root} yet. Run: dbt build") from None

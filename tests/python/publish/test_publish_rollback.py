@@ -67,7 +67,8 @@ def test_one_writer_at_a_time(site: Site) -> None:
                 action()
 
 
-def test_commands(tmp_path: Path) -> None:
+def test_commands(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)  # Like dbt, weir looks in the working folder for profiles.yml first.
     (tmp_path / "dbt_project.yml").write_text("profile: p")
     (tmp_path / "profiles.yml").write_text("p: {target: t, outputs: {t: {path: warehouse.duckdb}}}")
     weir = CliRunner(env={"DBT_PROJECT_DIR": str(tmp_path), "DBT_PROFILES_DIR": None, "DBT_TARGET": None})
