@@ -13,6 +13,8 @@ from weir.errors import WeirError
 @click.argument("feed")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--key", multiple=True, metavar="COLUMN", help="Keep the latest row for each. Repeat for more columns.")
+@click.option("--extract", type=click.Choice(["full", "incremental"]), help="Whether each file is the whole table.")
+@click.option("--when-repeated", type=click.Choice(["count", "ignore"]), help="For the same bytes under another date.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order of 01/02/2024.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
 @click.option("--encoding", help="The text's encoding if it is not UTF-8, such as cp1252.")
@@ -27,7 +29,7 @@ def command(feed: str, path: Path, **options: Any) -> None:
     """Propose a contract for the files in PATH, and put them in the inbox.
 
     Reads every row, and writes the contract, its models and a published table named FEED. Where a value has
-    two readings it asks, and writes nothing.
+    two readings, or the files look like dumps of one table, it asks, and writes nothing.
     """
     from weir.contracts.propose.proposal import propose
     from weir.contracts.propose.sources import find_files

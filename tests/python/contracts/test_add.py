@@ -66,7 +66,7 @@ WITH_OPTIONS = {
 
 def weir(project, *arguments, expect=0):
     """In this process, which spares each call the imports."""
-    variables = {"DBT_PROJECT_DIR": str(project.root), "WEIR_HOME": None}
+    variables = {"DBT_PROJECT_DIR": str(project.root), "DBT_PROFILES_DIR": str(project.root), "WEIR_HOME": None}
     result = CliRunner().invoke(main, list(map(str, arguments)), env=variables, catch_exceptions=False)
     assert result.exit_code == expect, result.output
     return result.output

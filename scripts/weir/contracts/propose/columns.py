@@ -28,6 +28,19 @@ class Column(Reading):
     tests: list[str] = field(default_factory=list)
     """Each is one line of YAML."""
 
+    @property
+    def is_moment(self) -> bool:
+        return self.data_type in ("date", "timestamp")
+
+    @property
+    def holds_dates(self) -> bool:
+        """One that stays text for the sake of a few values counts too."""
+        return self.is_moment or (self.misfits > 0 and bool(naming.MOMENT.search(self.name)))
+
+    @property
+    def is_number(self) -> bool:
+        return self.data_type.startswith(("bigint", "decimal", "double"))
+
 
 def study_columns(connection: Connection, weir: Macros, sources: list[Source], given: Spelling) -> list[Column]:
     landed = {fold(name): name for name in connection.table("landed").columns if name not in OWN_COLUMNS}

@@ -22,6 +22,7 @@ class LikelyKey:
 
 def likely_key(connection: Connection, filled: list[Column], value: Callable[[Column], str]) -> LikelyKey | None:
     """`value` gives SQL for a column's typed value."""
+    filled = [column for column in filled if "from_path" not in column.settings]
     ranked = [
         *(column for column in filled if column.name == "id"),
         *(column for column in filled if naming.ID.search(column.name)),

@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts.patterns import match
 from weir.contracts.propose import naming
 from weir.contracts.propose.columns import Column
+from weir.contracts.propose.path_columns import patterns_of
 from weir.contracts.propose.rules import WARN
 from weir.contracts.schema import Record
 
@@ -34,11 +35,12 @@ def propose_monitoring(
         dates = connection.sql(f"select distinct cast({value(event)} as date) from landed").fetchall()
         days = {day for (day,) in dates if day}
     else:
-        patterns = [settings["files"]] if isinstance(settings["files"], str) else settings["files"]
-        days = {found.batch_date for name in names if (found := match(patterns, name)) and found.batch_date}
+        days = {
+            found.batch_date for name in names if (found := match(patterns_of(settings), name)) and found.batch_date
+        }
     if not days:
         return Monitoring()
-    plain = [column for column in columns if not column.looks_personal]
+    plain = [column for column in columns if not column.looks_personal and "from_path" not in column.settings]
     for column in [column for column in plain if _is_measure(column, settings)][:MOST_MEASURES]:
         column.tests += ["weir.scale_shift", "weir.drift"]
     for column in plain:
@@ -56,5 +58,4 @@ def propose_monitoring(
 
 def _is_measure(column: Column, settings: Record) -> bool:
     is_label = any(pattern.search(column.name) for pattern in (naming.ID, naming.CODE, LABEL))
-    is_number = column.data_type.startswith(("bigint", "decimal", "double"))
-    return is_number and not is_label and column.name not in settings.get("key", [])
+    return column.is_number and not is_label and column.name not in settings.get("key", [])

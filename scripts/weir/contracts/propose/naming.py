@@ -19,6 +19,7 @@ QUANTITY = re.compile(r"(^|_)(quantity|qty|count|units|price|cost|age|weight|dur
 CATEGORY = re.compile(r"(^|_)(status|type|kind|category|class|currency|method|channel|segment|tier|priority|unit)$")
 MOMENT = re.compile(r"(^|_)(date|day|dt|time|timestamp|ts|at|on|created|updated|modified)(_|$)")
 NO_EVENT = re.compile(r"birth|born|update|modif|load|export|extract|expir|(^|_)(dob|due|valid|end|until|last)(_|$)")
+EXPORTED = re.compile(r"(^|_)(load|export|extract|dump)(ed)?_(at|on|date|time|timestamp|ts)$")
 PERSONAL = re.compile(
     r"^name$|(^|_)(first|last|full|given|family|middle|maiden|sur|fore|user|customer|client|contact|employee|patient)"
     r"_?name$|(^|_)(e_?mail|phone|telephone|mobile|address|street|birth|birthday|birthdate|dob|ssn|passport|iban|ip"

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 from pydantic import ValidationError
 
 from weir.contracts import Feed
-from weir.contracts.propose import keys, naming, rules, spelling, totals
+from weir.contracts.propose import keys, naming, path_columns, repeats, rules, spelling, totals
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
 from weir.contracts.propose.sources import Source, load, scratch
@@ -32,12 +32,19 @@ class Proposal:
     sources: list[Source] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     likely_key: keys.LikelyKey | None = None
+    is_guarded: bool = False
+    """A `unique` test looks out for a second dump."""
     notes: list[str] = field(default_factory=list)
     monitoring: Monitoring = field(default_factory=Monitoring)
 
     @property
     def is_dated(self) -> bool:
         return "{date" in str(self.settings["files"])
+
+    @property
+    def is_undecided(self) -> bool:
+        """Nobody has said what a row that comes again means."""
+        return not self.settings.keys() & {"key", "extract"}
 
     @property
     def extent(self) -> str:
@@ -63,8 +70,10 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         spelling.settle(proposal.settings, proposal.columns, list(files))
         value = partial(_typed, weir, proposal.settings)
         _consider_totals(proposal, connection, value)
-        _consider_key(proposal, connection, value)
         _choose_event_time(proposal)
+        proposal.sources = path_columns.placed(proposal.sources, proposal.settings)
+        path_columns.add_columns(connection, proposal.sources, proposal.settings, proposal.columns)
+        _consider_repeats(proposal, connection, value)
         _require_values(proposal)
         proposal.monitoring = propose_monitoring(connection, proposal.settings, proposal.columns, files, value)
     return proposal
@@ -112,22 +121,28 @@ def _consider_totals(proposal: Proposal, connection: Connection, value: Callable
         proposal.settings["control"] = control
         proposal.notes.append(f"Each file's last row is the total of {control['total_of']}: a check, and not a record.")
         proposal.sources = [
-            source if source.same_as else replace(source, records=source.records - 1, malformed=source.malformed - 1)
-            for source in proposal.sources
+            replace(source, records=source.records - 1, malformed=source.malformed - 1) for source in proposal.sources
         ]
 
 
-def _consider_key(proposal: Proposal, connection: Connection, value: Callable[[Column], str]) -> None:
-    if "key" in proposal.settings:
-        key = keys.key_columns(proposal.settings["key"], proposal.columns)
-        proposal.settings["key"] = [column.name for column in key]
+def _consider_repeats(proposal: Proposal, connection: Connection, value: repeats.Value) -> None:
+    settings, columns = proposal.settings, proposal.columns
+    if proposal.is_undecided and "when_repeated" not in settings:
+        likely = keys.likely_key(connection, proposal.filled, value)
+        proposal.notes += repeats.check_for_dumps(connection, proposal.sources, columns, likely, value)
+    proposal.sources = repeats.settle_copies(connection, proposal.sources, settings, columns)
+    if "key" in settings:
+        key = keys.key_columns(settings["key"], columns)
+        settings["key"] = [column.name for column in key]
         proposal.notes += keys.consequences(connection, [value(column) for column in key])
     else:
         proposal.likely_key = keys.likely_key(connection, proposal.filled, value)
+    if proposal.is_undecided and len({source.values.get("date") for source in proposal.sources}) == 1:
+        proposal.is_guarded = repeats.guard(connection, proposal.filled, proposal.likely_key, value)
 
 
 def _choose_event_time(proposal: Proposal) -> None:
-    moments = (column for column in proposal.columns if column.data_type in ("date", "timestamp"))
+    moments = (column for column in proposal.columns if column.is_moment)
     events = [column for column in moments if not naming.NO_EVENT.search(column.name)]
     if len(events) == 1 and not events[0].looks_personal:
         proposal.settings["event_time"] = events[0].name
@@ -136,8 +151,8 @@ def _choose_event_time(proposal: Proposal) -> None:
 def _require_values(proposal: Proposal) -> None:
     essential = (proposal.likely_key and proposal.likely_key.name, proposal.settings.get("event_time"))
     for column in proposal.filled:
-        # A key is required without a test.
-        if column.name not in proposal.settings.get("key", []):
+        # A key is required without a test, and a path gives its values to every row.
+        if column.name not in proposal.settings.get("key", []) and "from_path" not in column.settings:
             column.tests.insert(0, "not_null" if column.name in essential else f"not_null: {{{rules.WARN}}}")
     for column in proposal.columns:
         if column.empty_rows and proposal.formats & SPARSE:

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import duckdb
@@ -33,6 +33,10 @@ class Source:
     bad_ending: str = ""
     """The text of the last record, if that is malformed."""
     same_as: str | None = None
+    """An earlier file with the same bytes."""
+    is_duplicate: bool = False
+    values: dict[str, str] = field(default_factory=dict)
+    """What its path gives each placeholder of `files`."""
 
 
 def find_files(path: Path, inbox: Path, given_format: str | None) -> tuple[dict[str, Path], list[str]]:
@@ -70,16 +74,18 @@ def scratch() -> Iterator[Connection]:
 
 
 def load(connection: Connection, files: Mapping[str, Path], settings: readers.Settings) -> list[Source]:
-    """Fill the table `landed` with the well-formed records. The same bytes count once, as in a build."""
+    """Fill the table `landed` with the well-formed records."""
     connection.execute("drop table if exists landed")
     raw.create(connection, "landed")
     sources: list[Source] = []
-    originals: dict[bytes, str] = {}
+    originals: dict[bytes, int] = {}
     for name, file in tqdm(files.items(), desc="Reading", unit="file", delay=2, disable=None, leave=False):
         with file.open("rb") as stream:
-            original = originals.setdefault(hashlib.file_digest(stream, "sha256").digest(), name)
-        if original != name:
-            sources.append(Source(name, [], 0, same_as=original))
+            original = originals.setdefault(hashlib.file_digest(stream, "sha256").digest(), len(sources))
+        if original != len(sources):
+            copy = "insert into landed select * replace (? as _delivery_id) from landed where _delivery_id = ?"
+            connection.execute(copy, [len(sources), original])
+            sources.append(replace(sources[original], name=name, same_as=sources[original].name))
             continue
         try:
             [contents] = raw.append(connection, "landed", {len(sources): readers.read(file, settings)}).values()

@@ -1,6 +1,6 @@
 """Settle the decimal mark and the date order from the evidence, or ask."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.file_patterns import families
@@ -42,10 +42,14 @@ def settle(settings: dict[str, Any], columns: list[Column], names: list[str]) ->
             column.data_type = column.type_if_comma
 
     patterns, order = [], settings.get("date_order")
-    for family in families(names):
+    for family in families(names, [name for column in columns for name in (column.name, column.landed_as)]):
         if len(family.patterns) > 1 and order not in ("dmy", "mdy"):
             questions.append(f"{family.names[0]}: its date has two readings. Add --date-order dmy or --date-order mdy")
         patterns.append(family.patterns[-1 if order == "mdy" else 0])
     settings["files"] = patterns if len(patterns) > 1 else patterns[0]
     if questions:
-        raise WeirError("\n  ".join(["Nothing was written, because weir does not guess.", *questions]))
+        ask(*questions)
+
+
+def ask(*lines: str) -> NoReturn:
+    raise WeirError("\n  ".join(["Nothing was written, because weir does not guess.", *lines]))

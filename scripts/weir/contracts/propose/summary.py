@@ -19,16 +19,21 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
     if skipped:
         yield f"Left out, since the format is not known: {', '.join(skipped)}."
     for source in proposal.sources:
-        if source.same_as:
-            yield f"{source.name} has the same bytes as {source.same_as}, and will count once."
+        if source.same_as and (source.records or source.is_duplicate):
+            fate = "will count once" if source.is_duplicate else "counts too, as its path tells them apart"
+            yield f"{source.name} has the same bytes as {source.same_as}, and {fate}."
         if source.malformed:
             yield (
                 f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed or totals, and "
                 f"will be quarantined. A file is held if that is over {Macros().reject_ratio()['max']:.0%} of it."
             )
     yield from proposal.notes
+    if not proposal.is_dated and proposal.is_undecided:
+        yield "If a file is overwritten, the build holds it until the contract has key, extract or when_overwritten."
     if key := proposal.likely_key:
-        yield f"{key.name} could be the key. Until the contract says so, a row that is sent again counts twice."
+        fate = "stops the build" if proposal.is_guarded else "counts twice"
+        fate = "is not matched to its last version" if proposal.settings.get("extract") == "full" else fate
+        yield f"{key.name} could be the key. Until the contract says so, a row that is sent again {fate}."
         if key.resent:
             yield f"Rows that repeat the {key.name} of another file, and that such a key would replace: {key.resent:,}."
     if personal := [column.name for column in proposal.columns if column.looks_personal]:

@@ -18,7 +18,7 @@ def find_control(
 
     `value` gives SQL for a column's typed value, or for other text read the same way.
     """
-    rows = {number: source.bad_ending.split(", ") for number, source in enumerate(sources) if not source.same_as}
+    rows = {number: source.bad_ending.split(", ") for number, source in enumerate(sources)}
     marker, *others = {row[0].strip() if len(row) > 1 else "" for row in rows.values()}
     if others or not TOTAL.fullmatch(marker):
         return None
