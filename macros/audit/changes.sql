@@ -4,59 +4,107 @@
 -#}
 {% macro changes(contract, deliveries) %}
 {%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(files.path, '\\.[gG][zZ]$', '')" %}
+{%- set is_merged = contract.key and not weir.is_dump(contract) %}
 with compared as (
     select
-        files.path, {{ name }} as name, files.status, was.status as status_then,
+        files.path, {{ name }} as name, logged.content, files.status, was.status as status_then,
         files.landed_in <> was.landed_in as is_read_again,
         files.rows_received - files.rows_quarantined as rows_valid,
         {%- if weir.is_dump(contract) %}
-        -- An extract that was never shown passes on the rows of the one before.
-        coalesce(was.rows_accepted, case when files.status = 'accepted' then files.rows_replaced + files.rows_deleted + files.rows_accepted end, 0)
+        -- An extract that was not shown passes on the rows of those before it, if any of them were published.
+        case
+            when was.status = 'accepted' then was.rows_accepted
+            when files.status = 'accepted' and judged.precedence > min(case when was.rows_accepted > 0 then judged.precedence end) over ()
+                then files.rows_replaced + files.rows_deleted + files.rows_accepted
+            else 0
+        end
         {%- else %}
         coalesce(was.rows_accepted, 0)
         {%- endif %} as rows_then,
         files.rows_accepted as rows_now,
         files.rows_quarantined - coalesce(was.rows_quarantined, files.rows_quarantined) as quarantined,
         files.rows_deleted - coalesce(was.rows_deleted, 0) as deleted,
-        files.rows_changed - coalesce(was.rows_changed, 0) as changed
+        files.rows_changed - coalesce(was.rows_changed, 0) as changed,
+        {{ 'coalesce(overtaken.deleted, 0)' if is_merged else 0 }} as deleted_by_new,
+        {{ 'coalesce(overtaken.changed, 0)' if is_merged else 0 }} as changed_by_new
     from {{ deliveries }} as files
+    inner join raw._deliveries as logged on files.delivery_id = logged.delivery_id
+    {%- if weir.is_dump(contract) %}
+    inner join {{ contract.deliveries }} as judged on files.delivery_id = judged.delivery_id
+    {%- elif is_merged %}
+    left join ({{ weir.overtaken(contract) | indent(8) }}
+    ) as overtaken on files.delivery_id = overtaken._delivery_id
+    {%- endif %}
     left join raw._published as was on files.delivery_id = was.delivery_id
 ),
 
+-- A file's counts are net: a row that returns to staging hides one that leaves it.
 causes (path, cause, row_count) as (
     select path, status, rows_then from compared where status in ('discarded', 'superseded', 'duplicate')
     union all
     select path, 'quarantined', least(quarantined, rows_then) from compared where status = 'accepted'
     union all
-    select path, 'deleted', least(deleted, rows_then - rows_now) from compared where status = 'accepted'
+    select path, 'deleted', greatest(least(deleted, rows_then - rows_now), least(deleted_by_new, rows_then))
+    from compared where status = 'accepted'
     union all
-    select path, 'replaced', least(changed, rows_then - rows_now) from compared where status = 'accepted'
+    select path, 'replaced', greatest(least(changed, rows_then - rows_now + greatest(-quarantined, 0), rows_then), least(changed_by_new, rows_then))
+    from compared where status = 'accepted'
     union all
     select path, 'read again', rows_then from compared where status = 'accepted' and is_read_again
 ),
 
-resent as (
-    select coalesce(sum(greatest(rows_gone - rows_come, 0)), 0) as lost
+-- A new file makes up for those of its name that are superseded, and for those with its content that are now duplicates.
+shortfalls as (
+    {%- for ending, alike in [('superseded', 'name'), ('duplicate', 'content')] %}
+    select '{{ ending }}' as ending, coalesce(sum(greatest(rows_gone - rows_come, 0)), 0) as lost
     from (
         select
-            sum(case when status = 'superseded' then rows_then else 0 end) as rows_gone,
+            sum(case when status = '{{ ending }}' then rows_then else 0 end) as rows_gone,
             sum(case when status = 'accepted' and status_then is distinct from 'accepted' then rows_valid else 0 end) as rows_come
         from compared
-        group by name
-    ) as names
+        group by {{ alike }}
+    ) as alike
+    {{- '\n    union all' if not loop.last }}
+    {%- endfor %}
 )
 
 select
     {{ weir.literal(contract.feed) }} as feed, cause, cast(sum(row_count) as bigint) as row_count,
     cast(case
         when cause in ('quarantined', 'deleted') then sum(row_count)
-        when cause = 'superseded' then max(resent.lost)
+        when cause = 'superseded'{{ " or cause = 'duplicate'" if not contract.key }} then max(shortfalls.lost)
         else 0
     end as bigint) as lost,
     count(*) as files, max(path) as path
-from causes, resent
+from causes
+left join shortfalls on cause = shortfalls.ending
 where row_count > 0 and exists (select 1 from compared where status_then = 'accepted')
 group by cause
+{% endmacro %}
+
+
+{#- By delivery, the rows that would win their key among the published files, and that a new file changes or deletes. -#}
+{% macro overtaken(contract) %}
+{%- set key, published = weir.key_columns(contract), "(select delivery_id from raw._published where status = 'accepted')" %}
+select _delivery_id, count(*) filter (where _fate = 'deleted') as deleted, count(*) filter (where _fate in ('replaced', 'tied')) as changed
+from (
+    select *, sum(case when _is_old or _is_by_old then 1 else 0 end) over (partition by {{ key }} order by _place) as _old_so_far
+    from (
+        select {{ key }}, _delivery_id, _record_number, _place, _fate, _delivery_id in {{ published }} as _is_old, _by_delivery_id in {{ published }} as _is_by_old
+        from {{ contract.fates }}
+        where _fate not in ('staged', 'stale') and ({{ key }}) in (
+            select {{ key }} from {{ contract.fates }} where _delivery_id in {{ published }} and _by_delivery_id not in {{ published }}
+        )
+    ) as touched
+) as ranked
+where _is_old and not _is_by_old and _old_so_far = 1
+    {%- if contract.settings.deleted_when %}
+    and not exists (
+        select 1 from {{ contract.screened }} as marker
+        where marker._is_deleted and marker._delivery_id = ranked._delivery_id and marker._record_number = ranked._record_number
+    )
+    {%- endif %}
+group by _delivery_id
 {% endmacro %}
 
 
@@ -68,7 +116,7 @@ totals as (
     select
         sum(was.rows_accepted) as rows_published,
         sum(files.rows_accepted) as rows_now,
-        sum(case when files.status in ('discarded', 'duplicate') then was.rows_accepted else 0 end) as rows_exempt,
+        sum(case when files.status = 'discarded' then was.rows_accepted else 0 end) as rows_exempt,
         max(was.delivery_id) as last_published,
         bool_or(files.status in ('held', 'refused')) as is_waiting,
         -- Whoever let in a short extract has seen its loss.
@@ -78,7 +126,13 @@ totals as (
 ),
 
 measured as (
-    select *, greatest((select coalesce(sum(lost), 0) from changes), rows_published - rows_exempt - rows_now) as lost from totals
+    select
+        *,
+        least(
+            greatest((select coalesce(sum(lost), 0) from changes), rows_published - rows_exempt - rows_now),
+            rows_published - rows_exempt
+        ) as lost
+    from totals
 )
 
 select

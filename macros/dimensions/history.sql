@@ -27,19 +27,26 @@ with events as (
     {%- endif %}
 ),
 
+{% if is_dump -%}
+returned as (
+    select *, max(case when _was_deleted then _delivered_at end) over (partition by {{ key }} order by _order) as _returned_at
+    from (select *, lag(_is_deleted) over (partition by {{ key }} order by _order) as _was_deleted from events) as followed
+),
+
+{% endif -%}
 started as (
     select
         *,
         {%- if is_dump %}
-        -- A key that returns to a dump does so on the dump's date, however old its row is.
-        case when lag(_is_deleted) over (partition by {{ key }} order by _order) then _delivered_at else {{ weir.starts_at(contract) }} end
+        -- A key that returns to a dump does so no earlier than the dump's date, however old its rows are.
+        case when _returned_at > {{ weir.starts_at(contract) }} then _returned_at else {{ weir.starts_at(contract) }} end
         {%- else %}
         {{ weir.starts_at(contract) }}
         {%- endif %} as _start,
         case when not _is_deleted then
             {{ weir.row_hash(contract.columns.values() | rejectattr('name', 'eq', contract.settings.latest_by) | list) }}
         end as _hash
-    from events
+    from {{ 'returned' if is_dump else 'events' }}
 ),
 
 -- A row that is followed by one which starts no later never held.

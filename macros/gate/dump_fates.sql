@@ -31,16 +31,23 @@ mentions as {{ weir.not_materialized() }} (
     /* in parts: union all
     select {{ values | join(', ') }}, _delivery_id, _record_number, 0, 0, '', true, _first - 1
     from {{ contract.fates }}, span
-    where _fate = 'stale' and _part in (select _part from files, span where _n = _first - 1) :in parts */
+    where _fate = 'stale' and _part in (select _part from files, span where _n = _first - 1)
+        and _delivery_id not in (select delivery_id from files, span where _n = _first - 1) :in parts */
 ),
 
 ranked as (
     select
         {{ key }}, _delivery_id, _record_number, _is_valid, _hash, _n,
+        not first_value(_is_valid) over (partition by {{ key }}, _n order by {{ weir.latest_first('coalesce(_latest, _latest_valid)') }}) as _is_stale,
         {{ weir.fate_among_equals() | indent(8) }} as _fate,
         first_value(_delivery_id) over latest_first as _by_delivery_id,
         first_value(_record_number) over latest_first as _by_record_number
-    from (select *, {{ weir.latest_by(contract) }} as _latest, {{ hash }} as _hash from mentions) as hashed
+    from (
+        select
+            *, {{ weir.latest_by(contract) }} as _latest, {{ hash }} as _hash,
+            max(case when _is_valid then {{ weir.latest_by(contract) }} end) over (partition by {{ key }}, _n) as _latest_valid
+        from mentions
+    ) as hashed
     window latest_first as (partition by {{ key }}, _n order by _is_valid desc, {{ weir.latest_first('_latest') }})
 ),
 
@@ -75,7 +82,7 @@ kept (_delivery_id, _record_number, _fate, _n) as (
     union all
     select versions._delivery_id, versions._record_number, 'stale', bad._n
     from versions
-    inner join (select {{ key }}, _n, _good from spans where not _is_valid) as bad using ({{ key }})
+    inner join (select {{ key }}, _n, _good from spans where _is_stale) as bad using ({{ key }})
     where versions._n = bad._good
 ),
 

@@ -12,7 +12,6 @@ extracts as (
             sum(case when original is null then records else 0 end) as extract_rows,
             count(*) as extract_files,
             max(precedence) filter (where original is null) as last_part,
-            bool_or(decision = 'accept') as is_accepted,
             max(one_stem) as one_stem,
             max(other_stem) as other_stem,
             bool_or(is_mixed) as is_mixed
@@ -43,7 +42,7 @@ case
     when is_mixed then 'it is an overwritten part of an extract, and weir cannot tell which others belong with it. '
         || 'Have the date put in their names, or set when_overwritten: replace'
     {%- if limit.severity == 'error' %}
-    when precedence <> last_part or is_accepted then null
+    when precedence <> last_part then null
     when extract_rows < (1 - {{ limit.ratio }}) * (case when extract_rows = 0 then most_rows else rows_before end)
         then 'its extract has ' || cast(extract_rows as varchar) || ' rows and the one before had ' || cast(rows_before as varchar)
         || ', and max_loss allows a loss of {{ limit.ratio }}'

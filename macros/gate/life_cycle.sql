@@ -6,6 +6,7 @@
 {%- set settings, is_full = contract.settings, contract.settings.extract == 'full' %}
 {%- set is_ordered = contract.key or is_full %}
 {%- set is_resent = not is_ordered and settings.get('when_repeated', 'ignore' if settings.event_time) == 'ignore' %}
+{%- set is_appended = not is_ordered and settings.when_overwritten != 'replace' %}
 with logged as (
     select
         *,
@@ -70,6 +71,10 @@ standing as (
             when {{ 'refusal is not null and ' if contract.key }}extract_number < max(case when stands then extract_number end) over ()
                 then 'superseded'
             {%- endif %}
+            {%- if is_appended %}
+            -- The rows of a version that has grown are in the longer one, however often that version comes.
+            when batch_date is null and bool_or(has_grown) over (partition by name, content) then 'superseded'
+            {%- endif %}
             when refusal is not null then 'refused'
         end as ending
     from succeeded
@@ -98,13 +103,13 @@ compared as (
 select
     delivery_id, feed, path, name, revision, sha256, batch_date, path_values, records, landed_in, landed_at,
     precedence, turn, compared.extract_number, is_overwritten, decision, decision_reason,
-    coalesce(ending, case when original is not null then 'duplicate' end) as status,
+    coalesce(ending, case when original is not null and records > 0 then 'duplicate' end) as status,
     case
         when ending = 'discarded' then decision_reason
         when ending = 'duplicate' then 'the same content as a file of its name, packed or unpacked'
         when ending = 'superseded' then 'a later delivery takes its place'
         when ending = 'refused' then refusal
-        when original is not null then 'the same content as ' || original
+        when original is not null and records > 0 then 'the same content as ' || original
     end as reason,
     case
         when is_early then 'it is dated ' || cast(batch_date as varchar) || ', after the day that it landed'

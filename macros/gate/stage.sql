@@ -34,6 +34,6 @@ where _errors is null{{ ' and (_id is null or _stale_in is not null)' if contrac
 union all
 select {{ columns }}, {{ weir.is_late(contract) }}, _warnings, _built_in, true
 from {{ fates }}
-where _fate = 'stale' and _part in (select _staged_id from staged)
+where _fate = 'stale' and _part in (select _staged_id from staged) and _delivery_id not in (select _staged_id from staged)
 {%- endif %}
 {% endmacro %}

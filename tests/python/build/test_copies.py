@@ -120,3 +120,34 @@ def test_a_listed_loss_limit_fails_as_a_test_and_a_file_with_a_renamed_column_ca
     project.weir("discard", "a/2024-01-02.csv", "--reason", "renamed")
     project.build()
     assert table(project, "a") == [(1, 1)]
+
+
+def test_a_beginning_that_comes_again_counts_once_and_new_duplicates_are_a_loss(project):
+    for feed in ("before", "after"):
+        project.add_feed(feed, COLUMNS, files="log.csv", when_overwritten="append")
+    project.add_feed("twice", COLUMNS, when_repeated="count")
+    for day in (1, 2):
+        send(project, f"twice/2024-01-0{day}.csv", "1,1")
+    for before, after in [("1,1", "1,1"), ("2,2", "1,1 3,3"), ("1,1", "1,1"), ("1,1 3,3", "1,1")]:
+        send(project, "before/log.csv", before)
+        send(project, "after/log.csv", after)
+        project.build()
+    assert table(project, "before") == [(1, 1), (2, 2), (3, 3)]
+    assert table(project, "after") == [(1, 1), (3, 3)]
+
+    project.add_feed("twice", COLUMNS, when_repeated="ignore")
+    assert "twice would lose 1 of its 2 published rows" in project.build(expect=1).output
+
+
+def test_a_row_that_returns_does_not_hide_one_that_leaves(project):
+    feeds = {"changed": "2,21", "deleted": "2,0"}
+    for feed in feeds:
+        project.add_feed(feed, COLUMNS, key="id", deleted_when="n = 0")
+        send(project, f"{feed}/2024-01-01.csv", "1,10 2,20")
+        send(project, f"{feed}/2024-01-02.csv", "1,11")
+    project.build()
+    for feed, row in feeds.items():
+        send(project, f"{feed}/2024-01-03.csv", row)
+        project.weir("discard", f"{feed}/2024-01-02.csv", "--reason", "wrong")
+    output = project.build(expect=1).output
+    assert "changed: 1 replaced by later rows" in output and "deleted would lose 1 of its 2" in output

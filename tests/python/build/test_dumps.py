@@ -148,3 +148,38 @@ def test_the_history_of_a_dump_keeps_personal_values_back(project):
         "is_current",
         "is_deleted",
     ]
+
+
+def test_a_dump_is_stale_deleted_or_short_by_its_own_rows_alone(project):
+    project.add_feed("twice", COLUMNS, LENIENT, extract="full", key="id")
+    project.add_feed("late", COLUMNS, extract="full", key="id")
+    project.add_feed("emptied", COLUMNS, LENIENT, extract="full", key="id")
+    project.add_feed("parts", COLUMNS, extract="full", key="id", files="{date}_{part}.csv")
+    project.add_feed(
+        "back", {"id": "integer", "n": "date", "v": "integer"}, LENIENT, extract="full", key="id", latest_by="n"
+    )
+    add_history(project, "back")
+    send(project, "twice/2024-01-01.csv", "1,10 1,x 2,x 2,20")
+    send(project, "late/2024-01-02.csv", "1,1 2,2")
+    send(project, "emptied/2024-01-01.csv", "1,1")
+    send(project, "parts/2024-01-01_1.csv", "1,1 2,2")
+    send(project, "parts/2024-01-01_2.csv", "3,3 4,4")
+    for day, rows in {2: "1,2024-01-01,1", 4: "", 6: "1,2024-01-01,1", 8: "1,2024-01-03,2"}.items():
+        send(project, f"back/2024-01-0{day}.csv", rows, "id,n,v")
+    project.build()
+    assert staged(project, "twice") == [(1, 10, True), (2, 20, False)]
+    versions = "select v, day(valid_from), day(valid_to), is_deleted from history_back order by valid_from"
+    assert project.rows(versions) == [(1, 1, 4, True), (2, 6, None, False)]
+
+    send(project, "twice/2024-01-02.csv", "1,x 2,20")
+    send(project, "late/2024-01-01.csv", "8,8 9,9")
+    send(project, "emptied/2024-01-02.csv", "1,1 2,2")
+    send(project, "emptied/2024-01-03.csv", "")
+    assert "- late:" not in project.build().output
+    assert staged(project, "twice") == [(1, 10, True), (2, 20, False)]
+
+    send(project, "parts/2024-01-02_1.csv", "1,1 2,x")
+    project.build(expect=1)
+    project.weir("accept", "parts/2024-01-02_1.csv", "--reason", "one bad cell")
+    send(project, "parts/2024-01-02_2.csv", "3,3")
+    assert "2024-01-02_2.csv is held: its extract has 3 rows" in project.build(expect=1).output
