@@ -52,14 +52,14 @@ SOME = [
 
 
 def write_rules(project, history):
-    ratio = rule("weir.max_reject_ratio", ratio=REJECT_RATIO)
+    ratios = [rule("weir.max_reject_ratio", ratio=REJECT_RATIO), rule("weir.max_loss", ratio=1)]
     for feed in ("stores", "products", "transactions"):
         path = f"models/staging/chain/{feed}/{feed}.yml"
         text = (REPOSITORY / path).read_text()
         contract = yaml.safe_load(
             text.replace("max: 10000", f"max: {history.limit}").replace("days: 3", f"days: {history.window}")
         )
-        contract["models"][0].setdefault("data_tests", []).append(ratio)
+        contract["models"][0].setdefault("data_tests", []).extend(ratios)
         project.write(path, contract)
     project.write("models/charged.sql", CHARGED)
     project.write("seeds/fees.csv", f"fee\n{history.fee + 10}\n")

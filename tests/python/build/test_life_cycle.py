@@ -66,7 +66,7 @@ def test_new_bytes_at_a_path_mean_what_the_contract_says(project):
 def test_arrival_order_decides_nothing(project):
     project.add_feed("keyed", COLUMNS | {"version": "integer"}, key="id", latest_by="version")
     project.add_feed("whole", COLUMNS, extract="full")
-    project.add_feed("copies", COLUMNS)
+    project.add_feed("copies", COLUMNS, when_repeated="ignore")
     project.deliver("keyed/2024-01-02.csv", "id,amount,version\n1,2,5\n2,2,5\n3,2,5\n")
     project.deliver("whole/2024-01-02.csv", "id,amount\n2,2\n")
     project.deliver("copies/2024-01-02.csv", "id,amount\n1,1\n")
@@ -84,8 +84,9 @@ def test_arrival_order_decides_nothing(project):
         project.weir("discard", path, "--reason", "sent by mistake")
     project.build()
     assert table(project, "keyed") == [(1, 1, 4), (2, 1, 5), (3, 1, 6)]
-    assert table(project, "whole") == table(project, "copies") == [(1, 1)]
-    assert statuses(project, "copies") == ["discarded", "accepted"]
+    assert table(project, "whole") == [(1, 1)]
+    assert project.rows("from copies") == []
+    assert statuses(project, "copies") == ["discarded", "discarded"]
 
     project.weir("accept", "keyed/2024-01-02.csv", "--reason", "right after all")
     project.build()
@@ -141,9 +142,10 @@ def test_each_way_of_clearing_a_held_or_refused_file(project):
 
 def test_quarantine_follows_references_rules_and_macros(project):
     def contract(limit):
+        lenient = [rule("weir.max_reject_ratio", ratio=1), rule("weir.max_loss", ratio=1)]
         reference = rule("relationships", to="ref('stg_parents')", field="id")
         columns = {"id": ("integer", reference), "amount": ("decimal(8, 2)", rule("weir.in_range", max=limit), "fine")}
-        project.add_feed("children", columns, [rule("weir.max_reject_ratio", ratio=1)], ["parents"])
+        project.add_feed("children", columns, lenient, ["parents"])
 
     macro = "{% test fine(model, column_name) %}{{ weir.row_rule(model, column_name ~ ' <> 0', 'no') }}{% endtest %}"
     project.write("macros/fine.sql", macro)

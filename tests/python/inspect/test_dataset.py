@@ -52,6 +52,8 @@ def original(tmp_path_factory):
     project.weir("discard", "sales/2026-01-02.csv", "--reason", "its control file changed")
     project.weir("discard", "sales/2026-01-03.csv", "--reason", "on second thoughts")
     project.weir("accept", "sales/2026-01-04.csv", "--reason", "not a test file")
+    project.build(expect=1)
+    project.weir("accept", "sales", "--reason", "the corrected file is shorter")
     project.build()
     assert project.published("from total") == [(112,)]
     shutil.rmtree(project.home / "inbox")
