@@ -111,11 +111,10 @@ class Oracle:
         self.is_too_large = any(row[6] > history.ceiling for row in sales)
 
     def latest(self, feed, is_valid, key, latest_by=lambda row: 0):
-        seen, candidates = set(), []
+        candidates = []
         for path, rows in self.files.items():
-            if not path.startswith(feed) or rows in seen:
+            if not path.startswith(feed):
                 continue
-            seen.add(rows)
             bad = {number for number, row in enumerate(rows, 1) if not is_valid(row, date.fromisoformat(path[-14:-4]))}
             self.quarantined |= {(path, number) for number in bad}
             if len(bad) / len(rows) > REJECT_RATIO:
