@@ -7,6 +7,7 @@
 
     {% do run_query('create or replace table audit.deliveries as ' ~ weir.audit_deliveries(contracts)) %}
     {% do run_query('create or replace view audit.unaccounted as ' ~ weir.unaccounted('audit.deliveries')) %}
+    {% do weir.note_quarantined(contracts) %}
     {% do run_query('create or replace table audit.changes as ' ~ weir.audit_changes(contracts)) %}
     {% do run_query('create or replace table audit.questions as ' ~ weir.audit_questions(contracts)) %}
     {% do run_query('create or replace table audit.rules as ' ~ weir.audit_rules(contracts)) %}

@@ -1,8 +1,9 @@
 {#-
     What has left or changed among a feed's published rows, by cause. `deliveries` has their counts now, and
     raw._published as they were. Of `row_count`, `lost` are gone with nothing in their place, by nobody's decision.
+    `is_audit` says that weir_state.quarantined is up to date.
 -#}
-{% macro changes(contract, deliveries) %}
+{% macro changes(contract, deliveries, is_audit=false) %}
 {%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(files.path, '\\.[gG][zZ]$', '')" %}
 {%- set is_merged = contract.key and not weir.is_dump(contract) %}
 with compared as (
@@ -23,6 +24,7 @@ with compared as (
         {%- endif %} as rows_then,
         files.rows_accepted as rows_now,
         files.rows_quarantined - coalesce(was.rows_quarantined, files.rows_quarantined) as quarantined,
+        {{ 'coalesce(entered.row_count, 0)' if is_audit else 0 }} as newly_quarantined,
         files.rows_deleted - coalesce(was.rows_deleted, 0) as deleted,
         files.rows_changed - coalesce(was.rows_changed, 0) as changed,
         {{ 'coalesce(overtaken.deleted, 0)' if is_merged else 0 }} as deleted_by_new,
@@ -35,6 +37,14 @@ with compared as (
     left join ({{ weir.overtaken(contract) | indent(8) }}
     ) as overtaken on files.delivery_id = overtaken._delivery_id
     {%- endif %}
+    {%- if is_audit %}
+    left join (
+        select delivery_id, count(*) as row_count
+        from weir_state.quarantined inner join raw._published using (delivery_id)
+        where since > run_number
+        group by delivery_id
+    ) as entered on files.delivery_id = entered.delivery_id
+    {%- endif %}
     left join raw._published as was on files.delivery_id = was.delivery_id
 ),
 
@@ -42,7 +52,7 @@ with compared as (
 causes (path, cause, row_count) as (
     select path, status, rows_then from compared where status in ('discarded', 'superseded', 'duplicate')
     union all
-    select path, 'quarantined', least(quarantined, rows_then) from compared where status = 'accepted'
+    select path, 'quarantined', least(greatest(quarantined, newly_quarantined), rows_then) from compared where status = 'accepted'
     union all
     select path, 'deleted', greatest(least(deleted, rows_then - rows_now), least(deleted_by_new, rows_then))
     from compared where status = 'accepted'
@@ -149,11 +159,30 @@ where fingerprint not in (select sha256 from raw._decisions where decision = 'ac
 {% endmacro %}
 
 
+{#- Each record in quarantine, with the run since which it has been there. A file that does not count now keeps its entries. -#}
+{% macro note_quarantined(contracts) %}
+    {% set statements %}
+        create table if not exists weir_state.quarantined as
+            {{ weir.no_rows({'delivery_id': 'integer', 'record_number': 'bigint', 'since': 'integer'}) }};
+        create or replace table weir_state.quarantined as
+        select * from weir_state.quarantined where delivery_id not in (select delivery_id from audit.deliveries where status = 'accepted')
+        {%- for contract in contracts %}
+        union all
+        select _delivery_id, _record_number, coalesce(since, {{ weir.run_number() }})
+        from {{ contract.screened }}
+        left join weir_state.quarantined on _delivery_id = delivery_id and _record_number = record_number
+        where _errors is not null and _delivery_id in (select delivery_id from audit.deliveries where status = 'accepted')
+        {%- endfor %}
+    {% endset %}
+    {% do run_query(statements) %}
+{% endmacro %}
+
+
 {% macro audit_changes(contracts) %}
 {{ weir.no_rows({'feed': 'varchar', 'cause': 'varchar', 'row_count': 'bigint', 'lost': 'bigint', 'files': 'bigint', 'path': 'varchar'}) }}
 {%- for contract in contracts %}
 union all
-select * from ({{ weir.changes(contract, weir.audited(contract)) }}) as changes
+select * from ({{ weir.changes(contract, weir.audited(contract), is_audit=true) }}) as changes
 {%- endfor %}
 {% endmacro %}
 

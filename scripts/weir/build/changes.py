@@ -38,7 +38,9 @@ def note_published(connection: Connection) -> None:
         connection.execute("""
             delete from raw._published;
             insert into raw._published
-            select delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed
+            select
+                delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed,
+                (select max(run_number) from audit.runs)
             from audit.deliveries
         """)
 

@@ -24,5 +24,6 @@ create table raw._published (
     rows_accepted bigint not null,
     rows_quarantined bigint not null,
     rows_deleted bigint not null,
-    rows_changed bigint not null
+    rows_changed bigint not null,
+    run_number integer
 );

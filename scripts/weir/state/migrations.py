@@ -26,7 +26,7 @@ def _to_format_2(connection: Connection) -> None:
     if warehouse.has_table(connection, "audit.deliveries"):
         connection.execute("""
             insert into raw._published
-            select delivery_id, status, landed_in, rows_accepted, rows_quarantined, 0, rows_replaced
+            select delivery_id, status, landed_in, rows_accepted, rows_quarantined, 0, rows_replaced, null
             from audit.deliveries
             where landed_in <= (select max(run_number) from audit.runs where outcome in ('published', 'unchanged'))
         """)

@@ -183,3 +183,17 @@ def test_a_dump_is_stale_deleted_or_short_by_its_own_rows_alone(project):
     project.weir("accept", "parts/2024-01-02_1.csv", "--reason", "one bad cell")
     send(project, "parts/2024-01-02_2.csv", "3,3")
     assert "2024-01-02_2.csv is held: its extract has 3 rows" in project.build(expect=1).output
+
+
+def test_a_row_that_enters_quarantine_is_named_though_another_leaves_it(project):
+    reference = rule("relationships", to="ref('stg_parents')", field="id")
+    project.add_feed("parents", {"id": "integer"}, LENIENT)
+    project.add_feed("children", {"id": "integer", "n": ("integer", reference)}, LENIENT, ["parents"])
+    send(project, "parents/2024-01-01.csv", "1", "id")
+    send(project, "children/2024-01-01.csv", "7,1 8,2 9,3")
+    project.build()
+    send(project, "parents/2024-01-01.csv", "2", "id")
+    project.build("--select", "+stg_children")
+    assert "- children: 1 now in quarantine" in project.build().output
+    assert project.published("from children") == [(8, 2)]
+    assert "- children:" not in project.build().output
