@@ -57,8 +57,10 @@ class Series:
         return None if self.failure else float(median(getattr(run, figure) for run in self.runs))
 
 
-def measure(command: Sequence[str | Path], log: Path, environment: Mapping[str, str] | None = None) -> Run:
-    """Run in the repository, with all output in the log."""
+def measure(
+    command: Sequence[str | Path], log: Path, environment: Mapping[str, str] | None = None, folder: Path = REPOSITORY
+) -> Run:
+    """Run a command, with all its output in the log."""
     if not Path(command[0]).exists():
         raise RunError(f"{command[0]} is not installed: run make bench")
     report = log.with_suffix(".cost.json")
@@ -66,7 +68,7 @@ def measure(command: Sequence[str | Path], log: Path, environment: Mapping[str, 
     with log.open("w") as output:
         subprocess.run(
             [sys.executable, "-I", "-S", Path(__file__).with_name("meter.py"), report, *command],
-            cwd=REPOSITORY,
+            cwd=folder,
             env={**os.environ, "DO_NOT_TRACK": "1", **(environment or {})},
             stdout=output,
             stderr=subprocess.STDOUT,

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from benchmarks.builds import STAGING, Weir
+from benchmarks.dumps import Dumps
 from benchmarks.measuring import REPOSITORY, Run, RunError, Series, disagreements
 from benchmarks.peers import run_script
 from benchmarks.report import Outcome, Target, ratio
@@ -146,6 +147,16 @@ def history(bench: Bench) -> Outcome:
     return Outcome(f"consecutive new days of {size:,} rows, which stay in the history", [short, long], [target])
 
 
+def dumps(bench: Bench) -> Outcome:
+    size, nights = bench.rows(20_000), []
+    for days in (30, 365):
+        feed = Dumps(bench.weir.work.fresh(f"dumps_{days}"), size)
+        first = Series(f"weir, a first build of {days} dumps").add(partial(feed.start, days))
+        nights.append(Series(f"weir, a night after {days} dumps", failure=first.failure).add(feed.build, bench.runs))
+    target = Target("a year / a month", ratio(nights[1], nights[0]), at_most=1.5)
+    return Outcome(f"nightly dumps of {size:,} members, with their history", nights, [target])
+
+
 def sample(bench: Bench) -> Outcome:
     build = Series("dbt build").add(bench.weir.sample_build, bench.runs)
     home = bench.weir.work.root / "sample"
@@ -166,5 +177,5 @@ def idle(bench: Bench) -> Outcome:
 
 
 SCENARIOS: dict[str, Callable[[Bench], Outcome]] = {
-    scenario.__name__: scenario for scenario in (staging, whole, rows, files, memory, history, sample, idle)
+    scenario.__name__: scenario for scenario in (staging, whole, rows, files, memory, history, dumps, sample, idle)
 }
