@@ -48,7 +48,7 @@ class Dumps:
 
     def _write(self, folder: Path) -> Path:
         file = folder / f"members_{FIRST_DAY + timedelta(self.days)}.csv"
-        duckdb.sql(DUMP, params={"day": self.days, "rows": self.rows}).write_csv(str(file))
+        duckdb.execute(f"copy ({DUMP}) to $file", {"day": self.days, "rows": self.rows, "file": str(file)})
         self.days += 1
         return file
 

@@ -1,10 +1,10 @@
 {#-
     What has left or changed among a feed's published rows, by cause. `deliveries` has their counts now, and
     raw._published as they were. Of `row_count`, `lost` are gone with nothing in their place, by nobody's decision.
-    `is_audit` says that weir_state.quarantined is up to date.
+    `is_audit` says that weir_state.quarantined is up to date. It shows the rows that are `hidden` by others leaving quarantine.
 -#}
 {% macro changes(contract, deliveries, is_audit=false) %}
-{%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(files.path, '\\.[gG][zZ]$', '')" %}
+{%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(lower(files.path), '\\.gz$', '')" %}
 {%- set is_merged = contract.key and not weir.is_dump(contract) %}
 with compared as (
     select
@@ -85,7 +85,10 @@ select
         when cause = 'superseded'{{ " or cause = 'duplicate'" if not contract.key }} then max(shortfalls.lost)
         else 0
     end as bigint) as lost,
-    count(*) as files, max(path) as path
+    count(*) as files, max(path) as path,
+    case when cause = 'quarantined' then sum(row_count) - (
+        select coalesce(sum(least(quarantined, rows_then)), 0) from compared where status = 'accepted' and quarantined > 0
+    ) else 0 end as hidden
 from causes
 left join shortfalls on cause = shortfalls.ending
 where row_count > 0 and exists (select 1 from compared where status_then = 'accepted')
@@ -119,8 +122,8 @@ group by _delivery_id
 
 
 {#- One row if the feed has lost more of its published rows than it may, and nobody has accepted that. -#}
-{% macro large_loss(contract, deliveries) %}
-with changes as ({{ weir.changes(contract, deliveries) | indent }}),
+{% macro large_loss(contract, deliveries, is_audit) %}
+with changes as ({{ weir.changes(contract, deliveries, is_audit) | indent }}),
 
 totals as (
     select
@@ -138,23 +141,23 @@ totals as (
 measured as (
     select
         *,
-        least(
-            greatest((select coalesce(sum(lost), 0) from changes), rows_published - rows_exempt - rows_now),
-            rows_published - rows_exempt
-        ) as lost
+        least(greatest(counted, rows_published - rows_exempt - rows_now), rows_published - rows_exempt) as lost,
+        -- The test and the audit both know this much, so one decision about it answers both.
+        least(greatest(counted - hidden, rows_published - rows_exempt - rows_now), rows_published - rows_exempt) as net
     from totals
+    cross join (select coalesce(sum(lost), 0) as counted, coalesce(sum(hidden), 0) as hidden from changes) as summed
 )
 
 select
     cast(lost as bigint) as lost, cast(rows_published as bigint) as rows_published,
-    {{ dbt.hash("concat_ws(' ', " ~ weir.literal(contract.feed) ~ ', cast(lost as varchar), cast(rows_published as varchar), cast(last_published as varchar))') }} as fingerprint
+    {{ dbt.hash("concat_ws(' ', " ~ weir.literal(contract.feed) ~ ', cast(cast(net as bigint) as varchar), cast(rows_published as varchar), cast(last_published as varchar))') }} as fingerprint
 from measured
 where lost > {{ weir.loss_limit(contract).ratio }} * rows_published and not is_waiting and not coalesce(is_accepted, false)
 {% endmacro %}
 
 
-{% macro unaccepted_loss(contract, deliveries) %}
-select * from ({{ weir.large_loss(contract, deliveries) }}) as loss
+{% macro unaccepted_loss(contract, deliveries, is_audit=false) %}
+select * from ({{ weir.large_loss(contract, deliveries, is_audit) }}) as loss
 where fingerprint not in (select sha256 from raw._decisions where decision = 'accept')
 {% endmacro %}
 
@@ -182,7 +185,7 @@ where fingerprint not in (select sha256 from raw._decisions where decision = 'ac
 {{ weir.no_rows({'feed': 'varchar', 'cause': 'varchar', 'row_count': 'bigint', 'lost': 'bigint', 'files': 'bigint', 'path': 'varchar'}) }}
 {%- for contract in contracts %}
 union all
-select * from ({{ weir.changes(contract, weir.audited(contract), is_audit=true) }}) as changes
+select feed, cause, row_count, lost, files, path from ({{ weir.changes(contract, weir.audited(contract), is_audit=true) }}) as changes
 {%- endfor %}
 {% endmacro %}
 
@@ -196,7 +199,7 @@ select * from ({{ weir.changes(contract, weir.audited(contract), is_audit=true) 
 {%- set feed = weir.literal(contract.feed) %}
 {%- if weir.loss_limit(contract).severity == 'error' %}
 union all
-select {{ feed }}, 'loss', lost, rows_published, null, null, fingerprint from ({{ weir.unaccepted_loss(contract, weir.audited(contract)) }}) as loss
+select {{ feed }}, 'loss', lost, rows_published, null, null, fingerprint from ({{ weir.unaccepted_loss(contract, weir.audited(contract), is_audit=true) }}) as loss
 {%- endif %}
 {%- if contract.key %}
 union all

@@ -14,18 +14,27 @@ extracts as (
             max(precedence) filter (where original is null) as last_part,
             max(one_stem) as one_stem,
             max(other_stem) as other_stem,
-            bool_or(is_mixed) as is_mixed
+            bool_or(is_mixed) as is_mixed,
+            count(distinct concat_ws('/', path_values, part)) as parts_present,
+            max(parts) as parts_declared,
+            count(distinct concat_ws('/', path_values, cast(parts as varchar), cast(part = '' as varchar))) > count(distinct path_values)
+                or count(distinct concat_ws('/', path_values, part)) < count(distinct name) filter (where original is null) as is_sent_twice,
+            max(edition) > max(first_last_edition) and max(concat(path_values, part)) <> '' as lacks_a_part
         from (
             select
                 *,
+                min(case when concat(path_values, part) <> '' then last_edition_of_part end) over (partition by batch_date) as first_last_edition,
                 min_by(path, stem) over (partition by batch_date) as one_stem,
                 case when min(stem) over (partition by batch_date) <> max(stem) over (partition by batch_date)
                     then max_by(path, stem) over (partition by batch_date) end as other_stem,
                 {{ 'false' if contract.settings.when_overwritten == 'replace' else 'batch_date is null and version > 1' }}
                     and min(name) over (partition by batch_date, edition) <> max(name) over (partition by batch_date, edition) as is_mixed
-            from compared
-            where stands and not has_grown
-                and not (is_overwritten and {{ 'true' if contract.settings.when_overwritten == 'replace' else 'batch_date is not null' }})
+            from (
+                select *, max(edition) over (partition by batch_date, path_values, part) as last_edition_of_part
+                from compared
+                where stands and not has_grown
+                    and not (is_overwritten and {{ 'true' if contract.settings.when_overwritten == 'replace' else 'batch_date is not null' }})
+            ) as counting
         ) as files
         group by extract_number
     ) as sizes
@@ -38,9 +47,15 @@ extracts as (
 {%- set limit = weir.loss_limit(contract) %}
 case
     when other_stem is not null then 'weir cannot tell whether ' || one_stem || ' and ' || other_stem || ' are parts of one extract, '
-        || 'or whether one replaces the other. Put {part}, {version} or a time in the pattern for files'
+        || 'or whether one replaces the other. Put {part}, a numbered {version} or a time in the pattern for files, or discard one'
+    when is_sent_twice then 'its extract has a part twice, or parts that are numbered in two ways. Discard the files that are replaced'
+    when lacks_a_part then 'another time or version of that date has a part that its own lacks. '
+        || 'If the parts of one extract differ in their times, let {part} cover the time. Accepted, its own would be the whole table'
+    when is_outranked then 'it was overwritten after a file that its name ranks later. Discard the one that is out of date'
     when is_mixed then 'it is an overwritten part of an extract, and weir cannot tell which others belong with it. '
-        || 'Have the date put in their names, or set when_overwritten: replace'
+        || 'Have the date put in their names, or set when_overwritten: replace. Accepted, it would be the whole table'
+    when precedence = last_part and parts_present < parts_declared
+        then 'its extract has ' || cast(parts_present as varchar) || ' of its ' || cast(parts_declared as varchar) || ' parts'
     {%- if limit.severity == 'error' %}
     when precedence <> last_part then null
     when extract_rows < (1 - {{ limit.ratio }}) * (case when extract_rows = 0 then most_rows else rows_before end)

@@ -10,7 +10,7 @@
 with logged as (
     select
         *,
-        regexp_replace(path, '\.[gG][zZ]$', '') as name,
+        regexp_replace(lower(path), '\.gz$', '') as name,
         coalesce(batch_date > {{ weir.add_to_date('cast(landed_at as date)', 1) }}, false) as is_early
     from raw._deliveries
     where feed = {{ weir.literal(contract.feed) }}
@@ -59,6 +59,21 @@ succeeded as (
     from decided
 ),
 
+{% if is_full -%}
+-- An overwrite is news, so it does not give way to a file that was there before it without a word.
+ranked as (
+    select
+        *,
+        coalesce(
+            stands and batch_date is null and revision > 1 and not is_overwritten and decision is null
+            and extract_number < max(case when stands then extract_number end) over ()
+            and delivery_id > max_by(delivery_id, case when stands then precedence end) over (),
+            false
+        ) as is_outranked
+    from succeeded
+),
+
+{% endif -%}
 standing as (
     select
         *,
@@ -68,7 +83,7 @@ standing as (
             when has_grown or is_overwritten and ({{ 'true' if settings.when_overwritten == 'replace' else "batch_date is not null or content = ''" }})
                 then 'superseded'
             {%- if is_full %}
-            when {{ 'refusal is not null and ' if contract.key }}extract_number < max(case when stands then extract_number end) over ()
+            when {{ 'refusal is not null and ' if contract.key }}not is_outranked and extract_number < max(case when stands then extract_number end) over ()
                 then 'superseded'
             {%- endif %}
             {%- if is_appended %}
@@ -77,7 +92,7 @@ standing as (
             {%- endif %}
             when refusal is not null then 'refused'
         end as ending
-    from succeeded
+    from {{ 'ranked' if is_full else 'succeeded' }}
 ),
 
 compared as (
@@ -91,12 +106,15 @@ compared as (
             then lag(path) over (partition by ending order by precedence) end as original,
         {%- else %}
         case when row_number() over copies > 1 then first_value(path) over copies end as original,
+        case when first_value(ending) over alike = 'superseded' and first_value(name) over alike <> name
+            then first_value(path) over alike end as corrected_original,
         {%- endif %}
         first_value(identity) over namesakes <> identity and records > 0 as is_repeated,
         first_value(path) over namesakes as repeats
     from standing
     window
         copies as (partition by ending, identity order by turn, name, delivery_id desc),
+        alike as (partition by identity order by turn, name, delivery_id desc),
         namesakes as (partition by ending, content, path_values order by precedence)
 ){{ ',\n\n' ~ weir.extracts(contract) | trim if is_full }}
 
@@ -115,7 +133,11 @@ select
         when is_early then 'it is dated ' || cast(batch_date as varchar) || ', after the day that it landed'
         {%- if is_full %}
         else {{ weir.extract_doubt(contract) | trim | indent(8) }}
-        {%- elif not (contract.key or settings.when_repeated or settings.event_time) %}
+        {%- elif not contract.key %}
+        when corrected_original is not null then 'it is a copy of ' || corrected_original || ' as that was before it was overwritten. '
+            || 'Discard it, or accept it if these are rows of its own'
+        {%- endif %}
+        {%- if not (is_ordered or settings.when_repeated or settings.event_time) %}
         when is_repeated then 'it has the same content as ' || repeats || ', and another date. '
             || 'Set when_repeated: count (these are new rows) or ignore (the old file was sent again)'
         {%- endif %}

@@ -29,6 +29,11 @@
         {% do rule.update(is_broken='not _is_deleted and (' ~ rule.is_broken ~ ')') %}
     {% endfor %}
 
+    {% set time = contract.columns.get(contract.settings.latest_by) if contract.settings.deleted_when %}
+    {% if time and not rules | selectattr('name', 'eq', 'presence') | selectattr('column', 'eq', time.name) | selectattr('severity', 'eq', 'error') | list %}
+        {% do rules.append(weir.rule('presence', time.name, '_is_deleted and ' ~ time.text ~ ' is null', 'is required in a deletion', 'completeness')) %}
+    {% endif %}
+
     {{ return(weir.with_ids(rules)) }}
 {% endmacro %}
 

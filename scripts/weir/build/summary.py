@@ -86,7 +86,14 @@ def warnings(record: Record) -> Iterator[str]:
         yield f"Left for later, as temporary or still being written: {some(record['unfinished_files'])}."
     if duplicates := [file["path"] for file in files if file["status"] == "duplicate"]:
         yield f"Not counted, as the same content was delivered before: {some(duplicates)}."
+    if outranked := [file["path"] for file in files if _is_outranked(file)]:
+        yield f"None of their rows is staged, as later files take their place: {some(outranked)}."
     yield from _personal(record)
+
+
+def _is_outranked(file: Record) -> bool:
+    is_history = file["status"] == "accepted" and file["rows_replaced"] and not file["rows_accepted"]
+    return bool(is_history or file["status"] == "superseded")
 
 
 def _personal(record: Record) -> Iterator[str]:

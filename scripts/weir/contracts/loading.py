@@ -129,8 +129,10 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         yield f"event_time '{settings.event_time}' must be a date or a timestamp. Change its data_type."
     if settings.latest_by and not settings.key:
         yield "latest_by chooses among rows with the same key. Add a key."
-    if settings.deleted_when and (not settings.key or settings.extract == "full"):
-        yield "deleted_when marks a key as deleted in an incremental feed. Add a key, or remove it."
+    if settings.deleted_when and settings.extract == "full":
+        yield "a full extract deletes a key by leaving it out. Remove deleted_when, and filter in a model."
+    if settings.deleted_when and not settings.key:
+        yield "deleted_when marks a key as deleted. Add a key, or remove it."
     if settings.when_repeated and (settings.key or settings.extract == "full"):
         yield "with a key, or in a full extract, a repeated file always counts. Remove when_repeated."
     for pattern in settings.files:

@@ -12,6 +12,7 @@ PLACEHOLDERS = ("date", "part", "version")
 
 DATE = "\0"
 PART = re.compile(r"[ _.-]*(?<![a-z])((part|chunk|page|shard)[ _.-]?\d+([ _.-]?of[ _.-]?\d+)?|\d+[ _.-]?of[ _.-]?\d+)")
+COUNT = re.compile(r"(?<=[0-9])[ _.-]?of[ _.-]?([0-9]{1,6})(?![0-9])")
 VERSION = re.compile(r"[ _.-]*(?<![a-z])(v|ver|version|rev)[ _.-]?\d+(\.\d+)*| ?\(\d+\)")
 HOUR, MINUTE = r"([01]\d|2[0-3])", r"[0-5]\d"
 TIMES = (
@@ -32,6 +33,10 @@ class Match:
     """Sorts the full extracts of one date, by their time and version. The parts of one share it."""
     stem: str
     """The rest of the name. Where two of one date differ in it, nothing says whether they are parts or editions."""
+    part: str
+    """Which part of its extract it is, if the name says so."""
+    parts: int
+    """How many parts the name says that there are, or 0."""
     values: dict[str, str]
     """By placeholder."""
 
@@ -80,16 +85,28 @@ def _read(found: re.Match[str], moment: datetime | None) -> Match:
     if moment:
         dateless = dateless[: found.start("date")] + DATE + dateless[found.end("date") :]
         values["date"] = moment.date().isoformat()
-    rest = PART.sub("", rest.lower().removesuffix(".gz"))
+    rest, version = rest.lower().removesuffix(".gz"), values.get("version", "").lower()
+    part = _part(values.get("part", "").lower()) + "".join(_numbers(found[0]) for found in PART.finditer(rest))
+    counted = COUNT.search(dateless.lower())
+    rest = PART.sub("", rest)
+    # Numbers and single letters order versions, and words do not.
+    words = "".join(re.findall(r"[^\W\d_]{2,}", VERSION.sub("", version)))
     marks = [mark[0] for expression in (TIME, VERSION) for mark in expression.finditer(rest)]
     time = f"{moment:%H%M%S}" if moment else ""
     return Match(
         batch_date=moment.date() if moment else None,
         sequence=time + _numbers(dateless),
-        edition=time + _numbers(" ".join([*marks, values.get("version", "")])) + values.get("version", "").lower(),
-        stem=re.sub(f"[ _.{DATE}-]", "", VERSION.sub("", TIME.sub("", rest))),
+        edition=time + _numbers(" ".join([*marks, version])) + version,
+        stem=re.sub(f"[ _.{DATE}-]", "", VERSION.sub("", TIME.sub("", rest))) + words,
+        part=part,
+        parts=int(counted[1]) if counted else 0,
         values=values,
     )
+
+
+def _part(text: str) -> str:
+    """Less the time or version that would make a part that is sent again look like another."""
+    return VERSION.sub("", TIME.sub("", f"{DATE}_{text}")).strip(f"{DATE} _.-") or text
 
 
 def _numbers(text: str) -> str:

@@ -9,6 +9,8 @@ alter table raw._deliveries add column grown_from integer;
 alter table raw._deliveries add column sequence varchar default '';
 alter table raw._deliveries add column edition varchar default '';
 alter table raw._deliveries add column stem varchar default '';
+alter table raw._deliveries add column part varchar default '';
+alter table raw._deliveries add column parts integer default 0;
 alter table raw._deliveries add column path_values varchar default '';
 -- A packed file's size stays null until landing finds the file, and with it its true content.
 update raw._deliveries set

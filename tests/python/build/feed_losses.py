@@ -58,14 +58,15 @@ def counted(then, now):
             newly_deleted[record.file] += record.fate == "deleted" and not record.is_marker
     for file in now.files:
         status = now.status[file]
-        rows, quarantined, _, deleted, _ = then.counts(file) if file in was else (0,) * 5
+        rows, _, _, deleted, _ = then.counts(file) if file in was else (0,) * 5
         if status == "accepted":
             staged, rejects, _, deletions, _ = now.counts(file)
             if file not in was:
                 come.update({now.is_full or file.name: len(file.rows) - rejects, file.rows: len(file.rows) - rejects})
                 count += deletions if passed_on else 0
             else:
-                count += max(0, min(rejects - quarantined, rows))
+                pairs = zip(then.records[file], now.records[file], strict=True)
+                count += min(sum(old.is_valid and not new.is_valid for old, new in pairs), rows)
                 count += max(0, min(deletions - deleted, rows - staged), min(newly_deleted[file], rows))
         elif status == "superseded":
             gone[now.is_full or file.name] += rows

@@ -160,6 +160,8 @@ class Oracle:
         if is_misdated(file):
             return "misdated"
         if not contract.key and not self.is_full:
+            if next(old for old in self.files if self.identity(old) == self.identity(file)).name != file.name:
+                return "copy of a corrected file"
             if not contract.when_overwritten and any(old.name == file.name for old in earlier):
                 return "overwritten"
             if not contract.when_repeated and file.rows and any(old.rows == file.rows for old in earlier):

@@ -5,6 +5,8 @@ from datetime import datetime
 import pytest
 
 from harness import Project, rule
+from weir.state.decisions import decide
+from weir.state.home import Home
 
 COLUMNS = {"id": "integer", "n": "integer"}
 LENIENT = [rule("weir.max_reject_ratio", ratio=1), rule("weir.max_loss", ratio=1)]
@@ -188,12 +190,76 @@ def test_a_dump_is_stale_deleted_or_short_by_its_own_rows_alone(project):
 def test_a_row_that_enters_quarantine_is_named_though_another_leaves_it(project):
     reference = rule("relationships", to="ref('stg_parents')", field="id")
     project.add_feed("parents", {"id": "integer"}, LENIENT)
-    project.add_feed("children", {"id": "integer", "n": ("integer", reference)}, LENIENT, ["parents"])
+    project.add_feed("children", {"id": "integer", "n": ("integer", reference)}, LENIENT[:1], ["parents"])
     send(project, "parents/2024-01-01.csv", "1", "id")
     send(project, "children/2024-01-01.csv", "7,1 8,2 9,3")
     project.build()
     send(project, "parents/2024-01-01.csv", "2", "id")
-    project.build("--select", "+stg_children")
+    project.build("--select", "+stg_children", expect=1)
+    assert "children would lose 1 of its 1 published rows" in project.build(expect=1).output
+    project.weir("accept", "children", "--reason", "its parent was a mistake")
     assert "- children: 1 now in quarantine" in project.build().output
     assert project.published("from children") == [(8, 2)]
     assert "- children:" not in project.build().output
+
+
+def test_names_that_leave_an_extract_in_doubt_hold_it(project):
+    doubtful = {
+        "timed": ("{date}_*.csv", ["_230001_part1", "_230007_part2"], "has a part that its own lacks"),
+        "again": ("{date}_{part}.csv", ["_1", "_2", "_2 (1)"], "has a part twice"),
+        "recut": ("{date}_*.csv", ["_1of1", "_2of2"], "numbered in two ways"),
+        "split": ("{date}*.csv", ["", "_part1", "_part2"], "numbered in two ways"),
+        "same": ("{date}*.csv", ["_v2", " (2)"], "has a part twice"),
+        "worded": ("{date}_{version}.csv", ["_draft", "_corrected"], "or whether one replaces the other"),
+        "short": ("{date}_*.csv", ["_1of3", "_2of3"], "has 2 of its 3 parts"),
+    }
+    for feed, (pattern, names, _) in doubtful.items():
+        project.add_feed(feed, COLUMNS, extract="full", files=pattern)
+        for number, name in enumerate(names):
+            send(project, f"{feed}/2024-01-01{name}.csv", f"{number},1")
+    project.add_feed("undated", COLUMNS, extract="full", key="id", files="*.csv")
+    send(project, "undated/x.csv", "1,1")
+    send(project, "undated/x (1).csv", "1,2")
+    project.build(expect=1)
+    send(project, "undated/x.csv", "1,3")
+    project.build(expect=1)
+    held = dict(project.rows("select feed, reason from audit.deliveries where status = 'held'"))
+    assert "overwritten after a file that its name ranks later" in held.pop("undated")
+    assert held.keys() == doubtful.keys()
+    assert [feed for feed, (_, _, reason) in doubtful.items() if reason not in held[feed]] == []
+
+    project.add_feed("timed", COLUMNS, extract="full", files="{date}_{part}.csv")
+    send(project, "short/2024-01-01_3of3.csv", "2,1")
+    replaced = {"again": "_2", "recut": "_2of2", "split": "", "same": "_v2", "worded": "_draft"}
+    for path in ["undated/x (1).csv", *(f"{feed}/2024-01-01{name}.csv" for feed, name in replaced.items())]:
+        decide(Home(project.home / "warehouse.duckdb"), path, None, "discard", "replaced")
+    project.build()
+    ids = {feed: [id for (id,) in project.published(f"select id from {feed} order by id")] for feed in doubtful}
+    assert ids == {
+        "timed": [0, 1],
+        "again": [0, 2],
+        "recut": [0],
+        "split": [1, 2],
+        "same": [1],
+        "worded": [1],
+        "short": [0, 1, 2],
+    }
+    assert staged(project, "undated") == [(1, 3, False)]
+
+
+def test_a_correction_doubles_nothing_and_a_deletion_needs_its_time(project):
+    project.add_feed("cased", COLUMNS, files="x_{date}.csv")
+    project.add_feed("copied", COLUMNS, when_repeated="ignore")
+    project.add_feed("marked", COLUMNS | {"op": "varchar"}, LENIENT, key="id", latest_by="n", deleted_when="op = 'D'")
+    for path in ("cased/x_2024-01-01.csv", "copied/2024-01-01.csv", "copied/2024-01-02.csv"):
+        send(project, path, "1,1")
+    send(project, "marked/2024-01-01.csv", "1,1,U 1,,D 2,,U", "id,n,op")
+    project.build()
+    assert project.rows("select record_number, reason from audit.quarantine") == [(2, "is required in a deletion")]
+
+    send(project, "cased/X_2024-01-01.CSV", "1,2")
+    send(project, "copied/2024-01-01.csv", "1,2")
+    assert "copied/2024-01-02.csv is held: it is a copy of" in project.build(expect=1).output
+    project.weir("discard", "copied/2024-01-02.csv", "--reason", "sent twice")
+    project.build()
+    assert project.published("from cased") == project.published("from copied") == [(1, 2)]

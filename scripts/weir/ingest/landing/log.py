@@ -35,6 +35,8 @@ class Delivery:
     sequence: str
     edition: str
     stem: str
+    part: str
+    parts: int
     path_values: str
 
 
@@ -56,5 +58,5 @@ def place(contract: Contract, path: str) -> dict[str, Any]:
     if not (found := match(contract.settings.files, path.partition("/")[2])):
         return {}
     values = "/".join(found.values[name] for name in contract.path_columns)
-    fields = {name: getattr(found, name) for name in ("batch_date", "sequence", "edition", "stem")}
+    fields = {name: getattr(found, name) for name in ("batch_date", "sequence", "edition", "stem", "part", "parts")}
     return fields | {"path_values": values}
