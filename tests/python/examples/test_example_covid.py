@@ -36,15 +36,16 @@ def test_three_headers_load_under_one_contract_and_a_correction_supersedes(tmp_p
     project = Project(tmp_path / "covid")
     made = shutil.ignore_patterns("data", ".weir", "dbt_packages", "target", "logs")
     shutil.copytree(REPOSITORY / "examples/covid", project.root, ignore=made)
-    inbox = shutil.copytree(data / "daily", project.home / "inbox/daily_reports", copy_function=shutil.copyfile)
+    for file in (data / "daily").iterdir():
+        project.deliver(f"daily_reports/{file.name}", file.read_bytes())
     totals = "select count(*), sum(confirmed) from daily_reports"
     project.weir("link")
 
-    shutil.copyfile(data / "first_published/03-13-2020.csv", inbox / "03-13-2020.csv")
+    project.deliver("daily_reports/03-13-2020.csv", (data / "first_published/03-13-2020.csv").read_bytes())
     project.build()
     assert project.published(f"{totals} where report_date = '2020-03-13'") == [(223, 144_514)]
 
-    shutil.copyfile(data / "daily/03-13-2020.csv", inbox / "03-13-2020.csv")
+    project.deliver("daily_reports/03-13-2020.csv", (data / "daily/03-13-2020.csv").read_bytes())
     project.build()
     assert project.published(totals) == [(28_133, 7_589_882)]
     loaded = project.published(
