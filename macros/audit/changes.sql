@@ -172,9 +172,9 @@ where fingerprint not in (select sha256 from raw._decisions where decision = 'ac
         {%- for contract in contracts %}
         union all
         select _delivery_id, _record_number, coalesce(since, {{ weir.run_number() }})
-        from {{ contract.screened }}
+        from (select _delivery_id, _record_number from {{ contract.screened }} where _errors is not null) as broken
         left join weir_state.quarantined on _delivery_id = delivery_id and _record_number = record_number
-        where _errors is not null and _delivery_id in (select delivery_id from audit.deliveries where status = 'accepted')
+        where _delivery_id in (select delivery_id from audit.deliveries where status = 'accepted')
         {%- endfor %}
     {% endset %}
     {% do run_query(statements) %}
