@@ -38,6 +38,7 @@ def test_raw_history_is_carried_over_without_its_files(twins):
     shutil.copy(home / "warehouse.duckdb", home / "trino/lake.duckdb")
     twins.weir("run")
     assert len(twins.assert_same_marts()["sales"]) == 2
+    assert twins.published()["_release"] == [("000002",)]
     assert twins.project.rows("select count(*) from raw.sales", "trino/lake.duckdb") == [(0,)]
 
 
@@ -59,7 +60,7 @@ def test_a_build_that_lost_its_worker_heals_even_if_its_file_is_then_discarded(t
     before = twins.published()
     twins.project.deliver("sales/2023-12-31.csv", "id,amount\nb,0.10\n")
     twins.run_and_kill_the_worker("sales")
-    assert "Readers still see release 000002" in twins.weir("status", expect=1).output
+    assert "Readers still see release 000003" in twins.weir("status", expect=1).output
     assert twins.published() == before
 
     # What a unit test leaves if the worker dies under it.
@@ -70,9 +71,9 @@ def test_a_build_that_lost_its_worker_heals_even_if_its_file_is_then_discarded(t
 
 
 def test_a_rollback_shows_the_earlier_release(twins):
-    assert "Release 000001 is current" in twins.weir("rollback").output
+    assert "Release 000002 is current" in twins.weir("rollback").output
     assert [str(amount) for _, amount in twins.published()["sales"]] == ["1.50", "2.50"]
-    assert twins.published()["_release"] == [("000001",)]
+    assert twins.published()["_release"] == [("000002",)]
 
 
 def test_the_report_shows_the_quarantine(twins):
@@ -84,7 +85,7 @@ def test_the_report_shows_the_quarantine(twins):
 
 def test_a_column_that_becomes_personal_leaves_every_release(twins):
     add_feed(twins.project, COLUMNS | {"amount": ("decimal(12,2)", {"meta": {"personal": True}})})
-    assert "Removed release 000001, 000002" in twins.weir("run").output
+    assert "Removed release 000002, 000003" in twins.weir("run").output
     assert twins.published()["sales"] == [("a",), ("b",)]
     columns = "select column_name from information_schema.columns where table_schema = 'weir_releases'"
     assert ("id",) in twins.cluster.rows(columns)
