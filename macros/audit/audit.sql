@@ -8,7 +8,7 @@
     {% do run_query('create or replace table audit.deliveries as ' ~ weir.audit_deliveries(contracts)) %}
     {% do run_query('create or replace view audit.unaccounted as ' ~ weir.unaccounted('audit.deliveries')) %}
     {% do weir.note_quarantined(contracts) %}
-    {% do run_query('create or replace table audit.changes as ' ~ weir.audit_changes(contracts)) %}
+    {% do weir.write_changes(contracts) %}
     {% do run_query('create or replace table audit.questions as ' ~ weir.audit_questions(contracts)) %}
     {% do run_query('create or replace table audit.rules as ' ~ weir.audit_rules(contracts)) %}
     {% do run_query('create or replace table audit.schedule as ' ~ weir.audit_schedule(weir.contracts())) %}

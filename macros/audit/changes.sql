@@ -1,98 +1,110 @@
 {#-
-    What has left or changed among a feed's published rows, by cause. `deliveries` has their counts now, and
-    raw._published as they were. Of `row_count`, `lost` are gone with nothing in their place, by nobody's decision.
-    `is_audit` says that weir_state.quarantined is up to date. It shows the rows that are `hidden` by others leaving quarantine.
+    Each of a feed's deliveries against itself as published. `deliveries` has their counts now, and raw._published as they
+    were. `is_audit` says that weir_state.quarantined is up to date.
 -#}
-{% macro changes(contract, deliveries, is_audit=false) %}
+{% macro against_published(contract, deliveries, is_audit=false) %}
 {%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(lower(files.path), '\\.gz$', '')" %}
 {%- set is_merged = contract.key and not weir.is_dump(contract) %}
-with compared as (
-    select
-        files.path, {{ name }} as name, logged.content, files.status, was.status as status_then,
-        files.landed_in <> was.landed_in as is_read_again,
-        files.rows_received - files.rows_quarantined as rows_valid,
-        {%- if weir.is_dump(contract) %}
-        -- An extract that was not shown passes on the rows of those before it, if any of them were published.
-        case
-            when was.status = 'accepted' then was.rows_accepted
-            when files.status = 'accepted' and judged.precedence > min(case when was.rows_accepted > 0 then judged.precedence end) over ()
-                then files.rows_replaced + files.rows_deleted + files.rows_accepted
-            else 0
-        end
-        {%- else %}
-        coalesce(was.rows_accepted, 0)
-        {%- endif %} as rows_then,
-        files.rows_accepted as rows_now,
-        files.rows_quarantined - coalesce(was.rows_quarantined, files.rows_quarantined) as quarantined,
-        {{ 'coalesce(entered.row_count, 0)' if is_audit else 0 }} as newly_quarantined,
-        files.rows_deleted - coalesce(was.rows_deleted, 0) as deleted,
-        files.rows_changed - coalesce(was.rows_changed, 0) as changed,
-        {{ 'coalesce(overtaken.deleted, 0)' if is_merged else 0 }} as deleted_by_new,
-        {{ 'coalesce(overtaken.changed, 0)' if is_merged else 0 }} as changed_by_new
-    from {{ deliveries }} as files
-    inner join raw._deliveries as logged on files.delivery_id = logged.delivery_id
+select
+    {{ weir.literal(contract.feed) }} as feed, {{ (contract.key | length > 0) | lower }} as has_key,
+    files.path, {{ name }} as name, logged.content, files.status, was.status as status_then,
+    files.landed_in <> was.landed_in as is_read_again,
+    files.rows_received - files.rows_quarantined as rows_valid,
     {%- if weir.is_dump(contract) %}
-    inner join {{ contract.deliveries }} as judged on files.delivery_id = judged.delivery_id
-    {%- elif is_merged %}
-    left join ({{ weir.overtaken(contract) | indent(8) }}
-    ) as overtaken on files.delivery_id = overtaken._delivery_id
-    {%- endif %}
-    {%- if is_audit %}
-    left join (
-        select delivery_id, count(*) as row_count
-        from weir_state.quarantined inner join raw._published using (delivery_id)
-        where since > run_number
-        group by delivery_id
-    ) as entered on files.delivery_id = entered.delivery_id
-    {%- endif %}
-    left join raw._published as was on files.delivery_id = was.delivery_id
+    -- An extract that was not shown passes on the rows of those before it, if any of them were published.
+    case
+        when was.status = 'accepted' then was.rows_accepted
+        when files.status = 'accepted' and judged.precedence > min(case when was.rows_accepted > 0 then judged.precedence end) over ()
+            then files.rows_replaced + files.rows_deleted + files.rows_accepted
+        else 0
+    end
+    {%- else %}
+    coalesce(was.rows_accepted, 0)
+    {%- endif %} as rows_then,
+    files.rows_accepted as rows_now,
+    files.rows_quarantined - coalesce(was.rows_quarantined, files.rows_quarantined) as quarantined,
+    {{ 'coalesce(entered.row_count, 0)' if is_audit else 0 }} as newly_quarantined,
+    files.rows_deleted - coalesce(was.rows_deleted, 0) as deleted,
+    files.rows_changed - coalesce(was.rows_changed, 0) as changed,
+    {{ 'coalesce(overtaken.deleted, 0)' if is_merged else 0 }} as deleted_by_new,
+    {{ 'coalesce(overtaken.changed, 0)' if is_merged else 0 }} as changed_by_new
+from {{ deliveries }} as files
+inner join raw._deliveries as logged on files.delivery_id = logged.delivery_id
+{%- if weir.is_dump(contract) %}
+inner join {{ contract.deliveries }} as judged on files.delivery_id = judged.delivery_id
+{%- elif is_merged %}
+left join ({{ weir.overtaken(contract) | indent }}
+) as overtaken on files.delivery_id = overtaken._delivery_id
+{%- endif %}
+{%- if is_audit %}
+left join (
+    select delivery_id, count(*) as row_count
+    from weir_state.quarantined inner join raw._published using (delivery_id)
+    where since > run_number
+    group by delivery_id
+) as entered on files.delivery_id = entered.delivery_id
+{%- endif %}
+left join raw._published as was on files.delivery_id = was.delivery_id
+{% endmacro %}
+
+
+{#-
+    What has left or changed among the published rows, by feed and cause. Of `row_count`, `lost` are gone with nothing in
+    their place, by nobody's decision, and `hidden` do not show in a file's counts, as others left quarantine.
+-#}
+{% macro changes(compared) %}
+with compared as ({{ compared | indent }}
 ),
 
 -- A file's counts are net: a row that returns to staging hides one that leaves it.
-causes (path, cause, row_count) as (
-    select path, status, rows_then from compared where status in ('discarded', 'superseded', 'duplicate')
+causes (feed, has_key, path, cause, row_count, hidden) as (
+    select feed, has_key, path, status, rows_then, 0 from compared where status in ('discarded', 'superseded', 'duplicate')
     union all
-    select path, 'quarantined', least(greatest(quarantined, newly_quarantined), rows_then) from compared where status = 'accepted'
-    union all
-    select path, 'deleted', greatest(least(deleted, rows_then - rows_now), least(deleted_by_new, rows_then))
+    select
+        feed, has_key, path, 'quarantined', least(greatest(quarantined, newly_quarantined), rows_then),
+        least(greatest(quarantined, newly_quarantined), rows_then) - least(greatest(quarantined, 0), rows_then)
     from compared where status = 'accepted'
     union all
-    select path, 'replaced', greatest(least(changed, rows_then - rows_now + greatest(-quarantined, 0), rows_then), least(changed_by_new, rows_then))
+    select feed, has_key, path, 'deleted', greatest(least(deleted, rows_then - rows_now), least(deleted_by_new, rows_then)), 0
     from compared where status = 'accepted'
     union all
-    select path, 'read again', rows_then from compared where status = 'accepted' and is_read_again
+    select
+        feed, has_key, path, 'replaced',
+        greatest(least(changed, rows_then - rows_now + greatest(-quarantined, 0), rows_then), least(changed_by_new, rows_then)), 0
+    from compared where status = 'accepted'
+    union all
+    select feed, has_key, path, 'read again', rows_then, 0 from compared where status = 'accepted' and is_read_again
 ),
 
 -- A new file makes up for those of its name that are superseded, and for those with its content that are now duplicates.
 shortfalls as (
     {%- for ending, alike in [('superseded', 'name'), ('duplicate', 'content')] %}
-    select '{{ ending }}' as ending, coalesce(sum(greatest(rows_gone - rows_come, 0)), 0) as lost
+    select feed, '{{ ending }}' as cause, sum(greatest(rows_gone - rows_come, 0)) as lost
     from (
         select
+            feed,
             sum(case when status = '{{ ending }}' then rows_then else 0 end) as rows_gone,
             sum(case when status = 'accepted' and status_then is distinct from 'accepted' then rows_valid else 0 end) as rows_come
         from compared
-        group by {{ alike }}
+        group by feed, {{ alike }}
     ) as alike
+    group by feed
     {{- '\n    union all' if not loop.last }}
     {%- endfor %}
 )
 
 select
-    {{ weir.literal(contract.feed) }} as feed, cause, cast(sum(row_count) as bigint) as row_count,
+    feed, cause, cast(sum(row_count) as bigint) as row_count,
     cast(case
         when cause in ('quarantined', 'deleted') then sum(row_count)
-        when cause = 'superseded'{{ " or cause = 'duplicate'" if not contract.key }} then max(shortfalls.lost)
+        when cause = 'superseded' or cause = 'duplicate' and not has_key then max(shortfalls.lost)
         else 0
     end as bigint) as lost,
-    count(*) as files, max(path) as path,
-    case when cause = 'quarantined' then sum(row_count) - (
-        select coalesce(sum(least(quarantined, rows_then)), 0) from compared where status = 'accepted' and quarantined > 0
-    ) else 0 end as hidden
+    count(*) as files, max(path) as path, cast(sum(hidden) as bigint) as hidden
 from causes
-left join shortfalls on cause = shortfalls.ending
-where row_count > 0 and exists (select 1 from compared where status_then = 'accepted')
-group by cause
+left join shortfalls using (feed, cause)
+where row_count > 0 and feed in (select feed from compared where status_then = 'accepted')
+group by feed, has_key, cause
 {% endmacro %}
 
 
@@ -122,8 +134,8 @@ group by _delivery_id
 
 
 {#- One row if the feed has lost more of its published rows than it may, and nobody has accepted that. -#}
-{% macro large_loss(contract, deliveries, is_audit) %}
-with changes as ({{ weir.changes(contract, deliveries, is_audit) | indent }}),
+{% macro large_loss(contract, deliveries, changes) %}
+with changes as ({{ changes | indent }}),
 
 totals as (
     select
@@ -156,8 +168,8 @@ where lost > {{ weir.loss_limit(contract).ratio }} * rows_published and not is_w
 {% endmacro %}
 
 
-{% macro unaccepted_loss(contract, deliveries, is_audit=false) %}
-select * from ({{ weir.large_loss(contract, deliveries, is_audit) }}) as loss
+{% macro unaccepted_loss(contract, deliveries, changes=none) %}
+select * from ({{ weir.large_loss(contract, deliveries, changes or weir.changes(weir.against_published(contract, deliveries))) }}) as loss
 where fingerprint not in (select sha256 from raw._decisions where decision = 'accept')
 {% endmacro %}
 
@@ -181,12 +193,23 @@ where fingerprint not in (select sha256 from raw._decisions where decision = 'ac
 {% endmacro %}
 
 
-{% macro audit_changes(contracts) %}
-{{ weir.no_rows({'feed': 'varchar', 'cause': 'varchar', 'row_count': 'bigint', 'lost': 'bigint', 'files': 'bigint', 'path': 'varchar'}) }}
-{%- for contract in contracts %}
-union all
-select feed, cause, row_count, lost, files, path from ({{ weir.changes(contract, weir.audited(contract), is_audit=true) }}) as changes
-{%- endfor %}
+{#- The comparison is stored, as Trino would work it out again for each cause. -#}
+{% macro write_changes(contracts) %}
+    {% set counts = ['rows_valid', 'rows_then', 'rows_now', 'quarantined', 'newly_quarantined', 'deleted', 'changed', 'deleted_by_new', 'changed_by_new'] %}
+    {% set columns = {
+        'feed': 'varchar', 'has_key': 'boolean', 'path': 'varchar', 'name': 'varchar', 'content': 'varchar',
+        'status': 'varchar', 'status_then': 'varchar', 'is_read_again': 'boolean',
+    } %}
+    {% set statements %}
+        create or replace table weir_state.against_published as
+        {{ weir.no_rows(dict(columns, **dict.fromkeys(counts, 'bigint'))) }}
+        {%- for contract in contracts %}
+        union all
+        {{ weir.against_published(contract, weir.audited(contract), is_audit=true) }}
+        {%- endfor %};
+        create or replace table audit.changes as {{ weir.changes('select * from weir_state.against_published') }}
+    {% endset %}
+    {% do run_query(statements) %}
 {% endmacro %}
 
 
@@ -199,7 +222,7 @@ select feed, cause, row_count, lost, files, path from ({{ weir.changes(contract,
 {%- set feed = weir.literal(contract.feed) %}
 {%- if weir.loss_limit(contract).severity == 'error' %}
 union all
-select {{ feed }}, 'loss', lost, rows_published, null, null, fingerprint from ({{ weir.unaccepted_loss(contract, weir.audited(contract), is_audit=true) }}) as loss
+select {{ feed }}, 'loss', lost, rows_published, null, null, fingerprint from ({{ weir.unaccepted_loss(contract, weir.audited(contract), 'select * from audit.changes where feed = ' ~ feed) }}) as loss
 {%- endif %}
 {%- if contract.key %}
 union all

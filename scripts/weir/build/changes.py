@@ -20,7 +20,7 @@ CAUSES = {
 
 
 def of_run(connection: Connection, feeds: list[str]) -> list[dict[str, Any]]:
-    query = "select * from audit.changes where list_contains(?, feed) order by feed, cause"
+    query = "select * exclude (hidden) from audit.changes where list_contains(?, feed) order by feed, cause"
     return warehouse.records(connection, query, feeds)
 
 
