@@ -106,10 +106,14 @@ class Cluster:
             return [tuple(row) for row in connection.cursor().execute(query).fetchall()]
 
     def empty(self):
-        """Forget every table."""
+        """Forget every table. The file metastore lists a deleted one for some seconds more, so wait for that."""
+        schemas = self.rows("select schema_name from information_schema.schemata except values 'information_schema'")
         for catalog in ("lake", "lake_raw"):
             shutil.rmtree(self.folder / catalog, ignore_errors=True)
             (self.folder / catalog).mkdir(parents=True)
+        for (schema,) in schemas:
+            while self.rows(f"select 1 from information_schema.tables where table_schema = '{schema}'"):
+                time.sleep(1)
 
     def _wait(self):
         """Until the worker is the only one that the coordinator knows, and has run a task."""
