@@ -21,6 +21,7 @@ from weir.errors import WeirError
 @click.option("--null", "nulls", multiple=True, help="A marker for no value, in place of the usual ones. Repeatable.")
 @click.option("--format", help="The format, if the extension does not tell it.")
 @click.option("--separator", help="CSV: the character between fields; \\t for a tab.")
+@click.option("--header", multiple=True, metavar="NAME", help="For files with no header: a column's name. Repeatable.")
 @click.option("--sheet", help="Excel: the sheet with the table.")
 @click.option("--records", help="JSON and XML: the dotted path to the records.")
 @click.option("--descriptor", type=click.Path(exists=True, dir_okay=False), help="Protobuf: the descriptor set.")

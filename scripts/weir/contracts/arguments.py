@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, FiniteFloat, NaiveDatetime, PositiveInt, create_model, field_validator, model_validator
 
-from weir.contracts.schema import Names, Rule, Strict
+from weir.contracts.schema import Rule
+from weir.contracts.strict import Names, Strict
 from weir.contracts.validation import validate
 from weir.errors import WeirError
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from weir.contracts.schema import Node, Strict, kind_of, meta_of
+from weir.contracts.schema import Node, kind_of, meta_of
+from weir.contracts.strict import Strict
 from weir.contracts.validation import mistakes_of, validate
 from weir.errors import WeirError
 

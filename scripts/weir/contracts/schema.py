@@ -1,28 +1,21 @@
 """All that a contract may say, whichever file says it. docs/contract.md describes it."""
 
-import codecs
 import json
 import re
-import zoneinfo
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
-    StrictInt,
-    model_serializer,
     model_validator,
 )
 
-from weir.contracts.patterns import compile_pattern
+from weir.contracts.reading import ForFiles, Reading
+from weir.contracts.spelling import Spelling
+from weir.contracts.strict import Names, Record, Strict
 
-Record = dict[str, Any]
 Node = Mapping[str, Any]
 Graph = Mapping[str, Mapping[str, Node]]
 
@@ -47,51 +40,10 @@ def plain(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
-def _known_encoding(name: str) -> str:
-    try:
-        codecs.lookup(name)
-    except LookupError:
-        raise ValueError("not an encoding; use a name such as utf-8, cp1252 or utf-16") from None
-    return name
-
-
-def _known_zone(name: str) -> str:
-    if name not in zoneinfo.available_timezones():
-        raise ValueError("not a time zone; use a name such as Europe/London")
-    return name
-
-
-def _sound_date_format(date_format: str) -> str:
-    known, used = [f"%{letter}" for letter in "YymdbBaAHIMSfpz"], set(re.findall("%.?", date_format))
-    is_sound = used <= set(known) and used & {"%Y", "%y"} and ("%I" in used) == ("%p" in used)
-    if not is_sound and date_format not in ("epoch_seconds", "epoch_milliseconds"):
-        raise ValueError(
-            f"use epoch_seconds, epoch_milliseconds, or a format made of {' '.join(known)} "
-            "that has a year, and %p if and only if it has %I"
-        )
-    return date_format
-
-
-def _sound_pattern(pattern: str) -> str:
-    compile_pattern(pattern)
-    return pattern
-
-
-_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Names = Annotated[list[str], _one_or_many]
 Period = Literal["day", "week", "month"]
 Description = Annotated[str, Field(exclude=True)]
 """It is neither stored nor hashed, so an edit to it rebuilds nothing."""
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-Format = Literal["csv", "json", "jsonl", "parquet", "orc", "avro", "xml", "protobuf", "excel"]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    def written(self) -> Record:
-        """What a file must say to give these values."""
-        return self.model_dump(mode="json", exclude_defaults=True)
 
 
 class Schedule(Strict):
@@ -128,37 +80,6 @@ class OlderVersion(Strict):
     version: int
     until: date
     """The last batch date on which a file may follow it."""
-
-
-class Spelling(Strict):
-    """How values are written. A column's settings override its feed's."""
-
-    nulls: list[str | StrictInt] | None = None
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    date_format: Annotated[str, AfterValidator(_sound_date_format)] | None = None
-    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
-
-
-class Reading(Strict):
-    """Which files are meant, and how they are read as text."""
-
-    files: Annotated[list[Annotated[str, AfterValidator(_sound_pattern)]], _one_or_many]
-    format: Format | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
-    separator: str | None = Field(None, min_length=1, max_length=1)
-    sheet: str | None = None
-    records: str | None = None
-    descriptor: str | None = None
-    message: str | None = None
-
-
-class ForFiles(Reading):
-    """What it leaves out is as for the feed, so a default that it spells out is kept."""
-
-    @model_serializer
-    def _given(self) -> Record:
-        return {name: value for name, value in self if name in self.model_fields_set}
 
 
 class Feed(Reading, Spelling):

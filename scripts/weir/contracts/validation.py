@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from weir.contracts.schema import Control, ForFiles, OlderVersion, Schedule
+from weir.contracts.reading import ForFiles
+from weir.contracts.schema import Control, OlderVersion, Schedule
 from weir.errors import WeirError
 
 Model = TypeVar("Model", bound=BaseModel)

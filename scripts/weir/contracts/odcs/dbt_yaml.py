@@ -8,7 +8,8 @@ import yaml
 from weir.contracts.loading import checked_contract
 from weir.contracts.odcs.defaults import usual_severity
 from weir.contracts.propose.naming import keywords
-from weir.contracts.schema import Contract, Record, Rule, meta_of
+from weir.contracts.schema import Contract, Rule, meta_of
+from weir.contracts.strict import Record
 from weir.errors import WeirError
 from weir.scaffold.writing import BRACE, as_text
 

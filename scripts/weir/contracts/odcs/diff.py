@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from weir.contracts.odcs import strictness
-from weir.contracts.schema import Column, Contract, Record, Spelling
+from weir.contracts.schema import Column, Contract
+from weir.contracts.spelling import Spelling
+from weir.contracts.strict import Record
 from weir.text.names import fold
 
 SPELLING = tuple(Spelling.model_fields)

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from weir.contracts.odcs import dbt_yaml
 from weir.contracts.odcs.importing import Reading
-from weir.contracts.schema import Contract, Record, plain
+from weir.contracts.schema import Contract, plain
+from weir.contracts.strict import Record
 from weir.errors import WeirError
 
 

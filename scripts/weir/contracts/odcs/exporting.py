@@ -7,7 +7,8 @@ from typing import Any
 from weir.contracts.arguments import is_jinja
 from weir.contracts.odcs.documents import standard
 from weir.contracts.odcs.vocabulary import OPTIONS, PERSONAL, PROPERTY, REFERENCE, searched
-from weir.contracts.schema import Column, Contract, Record, Rule
+from weir.contracts.schema import Column, Contract, Rule
+from weir.contracts.strict import Record
 
 API_VERSION = "v3.1.0"
 

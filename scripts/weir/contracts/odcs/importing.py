@@ -7,7 +7,8 @@ from typing import Any
 from weir.contracts.loading import checked_contract
 from weir.contracts.odcs import quality, vocabulary
 from weir.contracts.propose.naming import snake_case
-from weir.contracts.schema import Contract, Node, Record, Rule
+from weir.contracts.schema import Contract, Node, Rule
+from weir.contracts.strict import Record
 from weir.text.names import fold
 
 UNSIZED_NUMBER = "decimal(38, 9)"

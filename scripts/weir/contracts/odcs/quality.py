@@ -3,7 +3,8 @@
 from decimal import Decimal
 
 from weir.contracts.odcs import vocabulary
-from weir.contracts.schema import Record, Rule
+from weir.contracts.schema import Rule
+from weir.contracts.strict import Record
 
 Test = tuple[str, Record]
 

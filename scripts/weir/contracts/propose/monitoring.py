@@ -13,7 +13,7 @@ from weir.contracts.propose import naming
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.path_columns import patterns_of
 from weir.contracts.propose.rules import WARN
-from weir.contracts.schema import Record
+from weir.contracts.strict import Record
 
 LABEL = re.compile(r"(^|_)(category|class|type|status|year|month|week|day|hour|time|timestamp)$")
 MOST_MEASURES = 8

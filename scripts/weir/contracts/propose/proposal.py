@@ -14,6 +14,7 @@ from weir.contracts.propose import keys, naming, path_columns, repeats, rules, s
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
 from weir.contracts.propose.sources import Source, load, scratch
+from weir.contracts.reading import Reading
 from weir.dbt.macros import Macros
 from weir.errors import WeirError
 from weir.ingest import readers
@@ -86,7 +87,7 @@ def _reader_settings(given: Mapping[str, Any]) -> readers.Settings:
         error = errors.errors()[0]
         problem = error["msg"].removeprefix("Value error, ")
         raise WeirError(f"--{error['loc'][0]} is {error['input']!r}: {problem}.") from None
-    shared = feed.model_dump(include={"format", "encoding", "separator", "sheet", "records", "message"})
+    shared = feed.model_dump(include=Reading.model_fields.keys() - {"files", "descriptor"})
     descriptor = Path(feed.descriptor) if feed.descriptor else None
     return readers.Settings(**shared, decimal=feed.decimal or ".", descriptor=descriptor)
 

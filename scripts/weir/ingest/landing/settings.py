@@ -9,17 +9,17 @@ from typing import Any
 
 from weir.contracts import Contract
 from weir.contracts.patterns import match
-from weir.contracts.schema import Reading
+from weir.contracts.reading import Reading
 from weir.ingest import readers
 from weir.state.files import checksum
 from weir.text.names import fold
 
 USED = {
-    "csv": ("encoding", "separator", "trailer", "fields"),
-    "json": ("encoding", "records"),
-    "jsonl": ("encoding",),
+    "csv": ("encoding", "separator", "header", "trailer", "fields"),
+    "json": ("encoding", "records", "header"),
+    "jsonl": ("encoding", "records", "header"),
     "xml": ("encoding", "records"),
-    "excel": ("sheet", "trailer", "fields"),
+    "excel": ("sheet", "header", "trailer", "fields"),
     "protobuf": ("descriptor", "message"),
 }
 """What decides a file's text, besides its format. Column names only help to find its header."""

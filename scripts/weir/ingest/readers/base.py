@@ -26,6 +26,8 @@ class Settings:
     """None finds the separator by the column names."""
     decimal: str = "."
     """The mark written in numbers that the file stores as numbers. `STORED` writes a point, and itself at the end."""
+    header: list[str] | None = None
+    """The names of the columns, in order, for files that have no header."""
     sheet: str | None = None
     records: str | None = None
     """The dotted path to the records, in JSON and XML."""
