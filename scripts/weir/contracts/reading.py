@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, model_serializer
 
 from weir.contracts.patterns import compile_pattern
-from weir.contracts.strict import Record, Strict, one_or_many
+from weir.contracts.strict import Names, Record, Strict, one_or_many
 
 Format = Literal["csv", "json", "jsonl", "parquet", "orc", "avro", "xml", "protobuf", "excel"]
 
@@ -24,15 +24,23 @@ def _sound_pattern(pattern: str) -> str:
     return pattern
 
 
+def _lone_name(names: list[str] | str | None) -> list[str] | str | None:
+    return names[0] if isinstance(names, list) and len(names) == 1 else names or None
+
+
 class Reading(Strict):
     """Which files are meant, and how they are read as text."""
 
     files: Annotated[list[Annotated[str, AfterValidator(_sound_pattern)]], one_or_many]
     format: Format | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(None, min_length=1)
+    widths: list[Annotated[int, Field(ge=1, le=1_000_000)]] | None = Field(None, min_length=1)
+    escape: Literal["backslash", "none"] | None = None
     header: list[str] | None = None
-    sheet: str | None = None
+    header_rows: int | None = Field(None, ge=1, le=10)
+    fill_down: Names | None = None
+    sheet: Annotated[list[str] | str | None, AfterValidator(_lone_name)] = None
     records: str | None = None
     descriptor: str | None = None
     message: str | None = None

@@ -136,7 +136,7 @@ def test_other_encodings_are_read_only_when_declared(tmp_path, encoding):
         (b'id,"name\n1,secret\n', {}, "Line 1: a quote"),
         (b"1,secret\n", {"columns": COLUMNS}, "id, name, amount"),
         (b"a,b;c\nsecret,e;f\n", {}, "`separator:`"),
-        (b"a,b\n", {"separator": "||"}, "`separator:`"),
+        (b"a,b\n", {"separator": "|\n"}, "`separator:`"),
         (b"a,b\n", {"encoding": "klingon"}, "`encoding: klingon`"),
     ],
 )

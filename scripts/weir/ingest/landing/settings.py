@@ -15,14 +15,16 @@ from weir.state.files import checksum
 from weir.text.names import fold
 
 USED = {
-    "csv": ("encoding", "separator", "header", "trailer", "fields"),
+    "csv": ("encoding", "separator", "widths", "escape", "header", "header_rows", "fill_down", "trailer", "fields"),
     "json": ("encoding", "records", "header"),
     "jsonl": ("encoding", "records", "header"),
     "xml": ("encoding", "records"),
-    "excel": ("sheet", "header", "trailer", "fields"),
+    "excel": ("sheet", "header", "header_rows", "fill_down", "trailer", "fields"),
     "protobuf": ("descriptor", "message"),
 }
 """What decides a file's text, besides its format. Column names only help to find its header."""
+AS_UNSET = {"escape": "none", "header_rows": 1}
+"""These answer a question of `weir add`, and read a file as no setting does."""
 ALL_TEXT = ("csv", "xml")
 
 
@@ -64,7 +66,7 @@ def _reader(contract: Contract, reading: Reading, project: Path) -> Reader:
     given = reading.model_dump(include=Reading.model_fields.keys() - {"files"})
     control, mark = contract.settings.control, contract.settings.decimal or "."
     given["trailer"] = control.trailer if control else None
-    described = {name: value for name, value in sorted(given.items()) if value}
+    described = {name: value for name, value in sorted(given.items()) if value and value != AS_UNSET.get(name)}
     if reading.descriptor:
         given["descriptor"] = project / reading.descriptor
         described["descriptor"] = checksum(given["descriptor"], or_empty=True)

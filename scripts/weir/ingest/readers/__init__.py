@@ -23,7 +23,9 @@ __all__ = [
     "UnreadableError",
     "format_of",
     "is_packed",
+    "opened",
     "read",
+    "refusing",
     "unpacked",
 ]
 
@@ -37,23 +39,29 @@ _EXTENSIONS = {
     "avro": (".avro",),
     "xml": (".xml",),
     "protobuf": (".pb", ".binpb", ".protobuf"),
-    "excel": (".xlsx", ".xlsm"),
+    "excel": (".xlsx", ".xlsm", ".xls", ".ods"),
 }
 FORMATS = tuple(_EXTENSIONS)
-OLD_WORKBOOKS = (".xls", ".xlsb", ".ods")
+OLD_WORKBOOKS = (".xlsb",)
 
 
 def read(path: Path, settings: Settings) -> Iterator[Batch]:
     """Yield the file's records in at least one batch. Raises UnreadableError, possibly after some batches."""
     name = _format(path, settings)
     reader = import_module(f"{__name__}.{name}")
+    with refusing(name), opened(path) as stream:
+        records = 0
+        for batch in reader.read(stream, settings):
+            limits.check_batch(batch, records)
+            records += len(batch.malformed)
+            yield replace(batch, header=[unicodedata.normalize("NFC", name) for name in batch.header])
+
+
+@contextmanager
+def refusing(name: str) -> Iterator[None]:
+    """Turn any failure to read a file in this format into an UnreadableError."""
     try:
-        with _opened(path) as stream:
-            records = 0
-            for batch in reader.read(stream, settings):
-                limits.check_batch(batch, records)
-                records += len(batch.malformed)
-                yield replace(batch, header=[unicodedata.normalize("NFC", name) for name in batch.header])
+        yield
     except UnreadableError:
         raise
     except Exception as error:
@@ -105,7 +113,7 @@ def unpacked(path: Path) -> Iterator[bytes]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
+def opened(path: Path) -> Iterator[IO[bytes]]:
     """Open for reading and seeking. Gzip is unpacked first, so its checksum is known to be right."""
     if not is_packed(path):
         with path.open("rb") as stream:

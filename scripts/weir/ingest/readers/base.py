@@ -28,7 +28,12 @@ class Settings:
     """The mark written in numbers that the file stores as numbers. `STORED` writes a point, and itself at the end."""
     header: list[str] | None = None
     """The names of the columns, in order, for files that have no header."""
-    sheet: str | None = None
+    header_rows: int | None = None
+    widths: list[int] | None = None
+    """The number of characters in each field, for text that has no separator."""
+    escape: str | None = None
+    fill_down: list[str] | None = None
+    sheet: str | list[str] | None = None
     records: str | None = None
     """The dotted path to the records, in JSON and XML."""
     descriptor: Path | None = None

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -11,12 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from weir.ingest.readers import csv_layout, limits
+from weir.ingest.readers import csv_layout, fixed_width, limits
 from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.batches import extent, from_rows, with_trailer
 from weir.ingest.readers.csv_layout import Layout
+from weir.ingest.readers.csv_masks import Masks
 from weir.ingest.readers.csv_quotes import STAND_IN, Checked, Quoting
 from weir.ingest.readers.decoding import count_lines, decoded
+from weir.ingest.readers.filling import filled_down
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
@@ -24,10 +27,19 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     top = next(pieces, "")
     if "\0" in top[:2]:
         raise UnreadableError("Line 1: the text has NUL bytes. Declare it, such as `encoding: utf-16-le`.")
-    layout = csv_layout.find(top, settings)
-    limits.check_columns(max(len(layout.header), layout.row_width))
-    batches = (_parse(checked, layout) for checked in _whole_records(top, pieces, layout))
-    return with_trailer(batches, settings.trailer, partial(_split, layout.separator))
+    pieces = chain([top], pieces)
+    if settings.widths:
+        batches = fixed_width.batches(pieces, settings.widths, settings)
+        split = partial(fixed_width.split, settings.widths)
+    else:
+        masks = Masks(settings)
+        pieces = masks.hide(pieces)
+        top = next(pieces)
+        layout = csv_layout.find(top, replace(settings, separator=masks.separator))
+        limits.check_columns(max(len(layout.header), layout.row_width))
+        batches = (masks.show(_parse(checked, layout)) for checked in _whole_records(top, pieces, layout))
+        split = partial(_split, settings.separator or layout.separator)
+    return filled_down(with_trailer(batches, settings.trailer, split), settings.fill_down or ())
 
 
 def _whole_records(top: str, pieces: Iterator[str], layout: Layout) -> Iterator[Checked]:
@@ -96,7 +108,7 @@ def _columns(text: str, separator: str, width: int) -> tuple[list[pa.Array], dic
 
 
 def _split(separator: str, record: str) -> list[str]:
-    return next(csv.reader([record], delimiter=separator))
+    return record.split(separator) if len(separator) > 1 else next(csv.reader([record], delimiter=separator))
 
 
 def _fit(record: str, layout: Layout) -> list[str] | str:

@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from itertools import islice
+from statistics import mode
 
 from weir.ingest.readers import header, limits
 from weir.ingest.readers.base import Settings, UnreadableError
@@ -28,6 +29,9 @@ class Layout:
     """Where the header starts and ends in the text."""
     fit: tuple[int, bool, int, int]
     """Greater is better: known names, more than one column, rows as wide as the header, columns."""
+    top: list[list[str]]
+    found: header.Header
+    """The first rows, and the header's place among them."""
 
 
 def find(text: str, settings: Settings) -> Layout:
@@ -35,23 +39,24 @@ def find(text: str, settings: Settings) -> Layout:
     declared = _SEP_LINE.match(text)
     start = declared.end() if declared else 0
     separators = settings.separator or (declared[1] if declared else SEPARATORS)
-    if settings.separator and (len(separators) != 1 or not separators.isascii() or separators in '"\r\n'):
-        raise UnreadableError('`separator:` must be one ASCII character, such as ";" or "\\t".')
     lines = io.StringIO(text, newline="")
     layouts = []
     for separator in separators:
         # Nearly every file opens with its header, and then the rows below need no look.
         lines.seek(start)
-        first = _best(lines, separator, settings.columns, searched=2)
-        if first and 1 < first.fit[0] == len(first.header):
+        first = _best(lines, separator, settings, searched=2)
+        if first and not settings.header and not settings.header_rows and 1 < first.fit[0] == len(first.header):
             return first
         lines.seek(start)
-        if layout := _best(lines, separator, settings.columns, header.SEARCHED_ROWS):
+        if layout := _best(lines, separator, settings, header.SEARCHED_ROWS):
             layouts.append(layout)
-    if not layouts:
+    if not layouts or not text.strip():
         raise header.not_found(settings.columns if text.strip() else (), "`separator:` and `encoding:`")
     best, *others = sorted(layouts, key=lambda layout: layout.fit, reverse=True)
-    if others and others[0].fit == best.fit and len(best.header) > 1:
+    if settings.header and not best.fit[2] and any(map(extent, best.top)):
+        widths = (mode(map(len, filter(extent, layout.top))) for layout in layouts if any(map(extent, layout.top)))
+        raise header.other_width(max(widths), settings.header, "`separator:`")
+    if others and others[0].fit == best.fit and len(best.header) > 1 and best.fit[2]:
         raise UnreadableError(
             f"The rows split as well on {best.separator!r} as on {others[0].separator!r}. "
             "Set `separator:` to the right one."
@@ -59,16 +64,19 @@ def find(text: str, settings: Settings) -> Layout:
     return best
 
 
-def _best(lines: io.StringIO, separator: str, columns: tuple[str, ...], searched: int) -> Layout | None:
+def _best(lines: io.StringIO, separator: str, settings: Settings, searched: int) -> Layout | None:
     rows, offsets = [], [lines.tell()]
     for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "), searched):
         rows.append(row)
         offsets.append(lines.tell())
-    index = header.find(rows, columns)
-    if index is None:
+    found = header.find(rows, settings)
+    if found is None:
         return None
-    names = rows[index]
+    names = found.names
     width = extent(names)
-    aligned = [len(row) for row in rows[index:] if extent(row) <= width <= len(row)]
-    fit = (header.matches(names, columns), width > 1, len(aligned), width)
-    return Layout(separator, names, max(aligned[-1], 1), offsets[index], offsets[index + 1], fit)
+    aligned = [len(row) for row in rows[found.end :] if extent(row) <= width <= len(row)]
+    if found.end:
+        aligned.insert(0, len(names))
+    fit = (header.matches(names, settings.columns), width > 1, len(aligned), width)
+    row_width = max(aligned[-1] if aligned else width, 1)
+    return Layout(separator, names, row_width, offsets[found.start], offsets[found.end], fit, rows, found)

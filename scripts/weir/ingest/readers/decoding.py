@@ -24,15 +24,36 @@ def decoded(stream: IO[bytes], encoding: str) -> Iterator[str]:
         except UnicodeDecodeError as error:
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
             byte = stream.tell() - len(error.object) + error.start + 1
-            wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            raise UnreadableError(
-                f"Line {line}, byte {byte}: the text is not {encoding}. Declare the file's encoding, "
-                f"such as `encoding: {'utf-16' if wide else 'cp1252'}`."
-            ) from None
+            raise UnreadableError(f"Line {line}, byte {byte}: {_advice(block or error.object, encoding)}") from None
+        except UnicodeError:
+            raise UnreadableError(f"Line 1: {_advice(block, encoding)}") from None
         if not block:
             return
         yield text.removeprefix(mark)
         line, mark = line + block.count(b"\n"), ""
+
+
+def _advice(block: bytes, failed: str) -> str:
+    """Name only encodings that these bytes could be in."""
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        usual = ["utf-16"]
+    elif b"\0" in block[:2]:
+        usual = ["utf-16-le" if block[0] else "utf-16-be"]
+    else:
+        usual = ["utf-8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
+    others = [name for name in usual if codecs.lookup(name).name != codecs.lookup(failed).name and _fits(block, name)]
+    if not others:
+        return f"the text is not {failed}. Ask the sender whether it is damaged, or what to set `encoding:` to."
+    rest = f" It could also be {', '.join(others[1:])}." if others[1:] else ""
+    return f"the text is not {failed}. Declare the file's encoding, such as `encoding: {others[0]}`.{rest}"
+
+
+def _fits(block: bytes, encoding: str) -> bool:
+    try:
+        codecs.getincrementaldecoder(encoding)().decode(block)
+    except UnicodeError:
+        return False
+    return True
 
 
 def count_lines(text: str) -> int:

@@ -1,43 +1,147 @@
-"""Excel workbooks: the table on one sheet, below any titles."""
+"""Workbooks: the table on one sheet or on several, below any titles."""
 
+import os
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO
+from zipfile import ZipFile, is_zipfile
 
-from weir.ingest.readers import header, limits
+import pyarrow as pa
+
+from weir.ingest.readers import excel_merges, header, limits
 from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.batches import extent, from_rows, with_trailer
+from weir.ingest.readers.excel_calamine import OtherWorkbook
 from weir.ingest.readers.excel_cells import Workbook
+from weir.ingest.readers.excel_merges import Merge
+from weir.ingest.readers.filling import filled_down
+from weir.text.names import fold
+
+SHEET_COLUMN = "sheet"
+
+_XLS = bytes.fromhex("d0cf11e0a1b11ae1")
+
+
+@dataclass(frozen=True)
+class Table:
+    sheet: str
+    top: list[list[str]]
+    """The sheet's first rows."""
+    header: header.Header
+    merges: list[Merge]
+    """The cells below the header that are merged downwards."""
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
-    workbook = Workbook(stream)
-    sheet, start = _find_table(workbook, settings)
-    names = next(islice(workbook.rows(sheet), start, None))
-    rows = islice(workbook.rows(sheet, settings.decimal), start + 1, None)
-    # A sheet has no malformed records to split.
-    return with_trailer(_batches(names, rows), settings.trailer, split=list)
+    workbook = open_workbook(stream)
+    tables = find_tables(workbook, settings)
+    if settings.trailer and len(tables) > 1:
+        raise UnreadableError("A trailer holds the totals of one sheet, and `sheet:` takes several. Remove either.")
+    for table in tables:
+        for batch in _records(workbook, table, settings):
+            if takes_several(settings):
+                name = pa.array([None if text else table.sheet for text in batch.malformed.to_pylist()], pa.string())
+                batch = replace(batch, header=[*batch.header, SHEET_COLUMN], columns=[*batch.columns, name])
+            yield batch
 
 
-def _find_table(workbook: Workbook, settings: Settings) -> tuple[str, int]:
-    """The sheet, and the index of its header row."""
-    if settings.sheet is not None and settings.sheet not in workbook.sheets:
+def open_workbook(stream: IO[bytes]) -> Workbook | OtherWorkbook:
+    """By its content, since many programs give any workbook the extension .xls."""
+    is_xls = stream.read(len(_XLS)) == _XLS
+    size = stream.seek(0, os.SEEK_END)
+    if is_xls:
+        return OtherWorkbook(stream, size)
+    if not is_zipfile(stream):
         raise UnreadableError(
-            f"The workbook has no sheet {settings.sheet!r}. Set `sheet:` to one of {', '.join(workbook.sheets)}."
+            "The file is not an .xlsx, .xls or .ods workbook: it is cut short, or is in another format, such as "
+            "text or a web page. Save it again as .xlsx, or set `format:` to what it is."
         )
-    starts, known = {}, {}
-    for sheet in [settings.sheet] if settings.sheet else workbook.visible:
-        top = list(islice(workbook.rows(sheet), header.SEARCHED_ROWS))
-        if (start := header.find(top, settings.columns)) is not None:
-            starts[sheet], known[sheet] = start, header.matches(top[start], settings.columns)
-    if not starts:
+    with ZipFile(stream) as archive:
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()), size)
+        is_ods = "content.xml" in archive.namelist()
+        return OtherWorkbook(stream, size, archive) if is_ods else Workbook(stream, archive)
+
+
+def takes_several(settings: Settings) -> bool:
+    return isinstance(settings.sheet, list) or "*" in (settings.sheet or "")
+
+
+def chosen_sheets(workbook: Workbook | OtherWorkbook, settings: Settings) -> list[str]:
+    """A sheet's name cannot hold a `*`. A hidden sheet is taken only by its whole name."""
+    if not settings.sheet:
+        return workbook.visible
+    entries = [settings.sheet] if isinstance(settings.sheet, str) else settings.sheet
+    taken, left_out = set(), set()
+    for entry in entries:
+        if entry in workbook.sheets:
+            taken.add(entry)
+        elif entry.startswith("!"):
+            left_out.update(_fitting(entry[1:], workbook.sheets))
+        elif fitting := _fitting(entry, workbook.visible):
+            taken.update(fitting)
+        else:
+            raise UnreadableError(
+                f"The workbook has no sheet {entry!r}. Set `sheet:` to one of {', '.join(workbook.sheets)}."
+            )
+    return [sheet for sheet in workbook.sheets if sheet in taken - left_out]
+
+
+def _fitting(pattern: str, sheets: list[str]) -> list[str]:
+    expression = ".*".join(map(re.escape, pattern.split("*")))
+    return [sheet for sheet in sheets if re.fullmatch(expression, sheet, re.IGNORECASE)]
+
+
+def find_tables(workbook: Workbook | OtherWorkbook, settings: Settings) -> list[Table]:
+    tops = {
+        sheet: list(islice(workbook.rows(sheet), header.SEARCHED_ROWS)) for sheet in chosen_sheets(workbook, settings)
+    }
+    found = {sheet: header.find(top, settings) for sheet, top in tops.items() if any(map(extent, top))}
+    known = {sheet: header.matches(one.names, settings.columns) for sheet, one in found.items() if one}
+    if not known:
         raise header.not_found(settings.columns, "`sheet:`")
     # A sheet of notes may mention a column; one with most of the header is a rival.
     best = max(known.values())
     rivals = [sheet for sheet, count in known.items() if count == best or 2 * count > best]
-    if len(rivals) > 1:
-        raise UnreadableError(f"Several sheets could hold the table. Set `sheet:` to one of {', '.join(rivals)}.")
-    return rivals[0], starts[rivals[0]]
+    if len(rivals) > 1 and not takes_several(settings):
+        raise UnreadableError(
+            f"Several sheets could hold the table. Set `sheet:` to one of {', '.join(rivals)}, "
+            "or take them all, each row with its sheet's name: `sheet: '*'`."
+        )
+    for sheet in tops if takes_several(settings) else ():
+        if sheet not in rivals and (sheet in found or any(map(extent, workbook.rows(sheet)))):
+            raise UnreadableError(
+                f"The sheet {sheet!r} lacks the header. Add it, or leave the sheet out: list '!{sheet}' in `sheet:`."
+            )
+    return [_table(sheet, tops[sheet], workbook.merges(sheet), settings) for sheet in rivals]
+
+
+def _table(sheet: str, top: list[list[str]], merges: list[Merge], settings: Settings) -> Table:
+    found = header.find(top, settings, excel_merges.spans(merges))
+    if not found:
+        raise header.not_found(settings.columns, "`header_rows:`")
+    if not found.end:
+        # With no header to show it, the table starts at the first column that has a value, if it then fits.
+        width = max(map(extent, top))
+        margin = min(len(row) - extent(row[::-1]) for row in top if extent(row))
+        if width - margin > len(found.names):
+            raise header.other_width(width - margin, found.names, "`sheet:`")
+        found = replace(found, names=[""] * max(width - len(found.names), 0) + found.names)
+    return Table(sheet, top, found, excel_merges.downwards(merges, found.end))
+
+
+def _records(workbook: Workbook | OtherWorkbook, table: Table, settings: Settings) -> Iterator[Batch]:
+    names, start = table.header.names, table.header.end
+    rows: Iterator[list[str]] = islice(workbook.rows(table.sheet, settings.decimal), start, None)
+    wanted = set(map(fold, settings.fill_down or ()))
+    labels = {index for index, name in enumerate(names) if fold(name) in wanted}
+    if table.merges:
+        rows = excel_merges.repeated(rows, start, table.merges, labels)
+    # A sheet has no malformed records to split.
+    batches = with_trailer(_batches(names, rows), settings.trailer, split=list)
+    # Where a column has merged cells, they say which of its empty cells have a value.
+    return filled_down(batches, [names[index] for index in labels - {merge.left for merge in table.merges}])
 
 
 def _batches(names: list[str], rows: Iterator[list[str]]) -> Iterator[Batch]:

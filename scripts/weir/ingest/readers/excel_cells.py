@@ -1,39 +1,48 @@
-"""A workbook's cells as text."""
+"""An .xlsx workbook's cells as text."""
 
-import os
 import re
+import shutil
+import tempfile
 import warnings
 from collections.abc import Iterator
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import IO, Any
-from zipfile import ZipFile, is_zipfile
+from zipfile import ZipFile
 
 import openpyxl
-from openpyxl.styles.numbers import is_datetime
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_datetime
+from openpyxl.utils import range_boundaries
 
 from weir.ingest.readers import limits
-from weir.ingest.readers.base import UnreadableError
+from weir.ingest.readers.excel_merges import Merge
 from weir.ingest.readers.values import text
 
 # They are about features that only matter when saving, and some quote a cell.
 warnings.filterwarnings("ignore", module="openpyxl")
 
+# The built-in dates and times of Chinese, Japanese, Korean and Thai, which openpyxl takes for numbers.
+BUILTIN_FORMATS.update(dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 75), 81], "yyyy-mm-dd"))
+BUILTIN_FORMATS.update(dict.fromkeys([32, 33, 75, 76, 78, 80], "h:mm:ss") | {77: "yyyy-mm-dd h:mm", 79: "[h]:mm:ss"})
+
 _PADDED = re.compile(r"00+(?:\\?-0+)*")
+_ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
+_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_TO_CALCULATE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+_STRICT = re.compile(rb"""(?<==["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
+
+
+class Formula(str):
+    """The text of a formula that was never calculated."""
 
 
 class Workbook:
-    def __init__(self, stream: IO[bytes]) -> None:
-        if not is_zipfile(stream):
-            raise UnreadableError(
-                "The file is not an .xlsx workbook: it is cut short, has a password or is in another "
-                "format. Save it again as .xlsx, or set `format:` to what it is."
-            )
-        with ZipFile(stream) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_unpacked(unpacked, stream.seek(0, os.SEEK_END))
-        self._stream = stream
-        self._written = openpyxl.load_workbook(stream, read_only=True, keep_links=False)
+    def __init__(self, stream: IO[bytes], archive: ZipFile) -> None:
+        book = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+        # A program that cannot calculate stores 0 for each formula, and asks Excel to do it on opening.
+        self._has_stand_ins = bool(_TO_CALCULATE.search(book))
+        self._stream = _transitional(archive) if _STRICT.search(book) else stream
+        self._written = openpyxl.load_workbook(self._stream, read_only=True, keep_links=False)
         self.sheets = [sheet.title for sheet in self._written.worksheets]
         self.visible = [sheet.title for sheet in self._written.worksheets if sheet.sheet_state == "visible"]
 
@@ -45,14 +54,42 @@ class Workbook:
                 results = results or enumerate(_cells(self._calculated, sheet))
                 saved = next(row for index, row in results if index == number)
                 cells = tuple(
-                    cell if result.value is None and result.data_type == "n" else result
-                    for cell, result in zip(cells, saved, strict=True)
+                    result if self._is_calculated(result) else cell for cell, result in zip(cells, saved, strict=True)
                 )
             yield [text(_value(cell), decimal) or "" for cell in cells]
+
+    def merges(self, sheet: str) -> list[Merge]:
+        """They are listed after the rows, and openpyxl gives them only if it holds the whole sheet in memory."""
+        worksheet: Any = self._written[sheet]
+        ranges, rest = [], b""
+        with worksheet._get_source() as source:
+            while block := source.read(limits.BATCH_BYTES):
+                tags, _, rest = (rest + block).rpartition(b">")
+                ranges += _MERGE.findall(tags) if b"mergeCell" in tags else []
+        corners: list[Any] = [range_boundaries(cells.decode()) for cells in ranges]
+        return [Merge(top - 1, left - 1, bottom - 1, right - 1) for left, top, right, bottom in corners]
+
+    def _is_calculated(self, result: Any) -> bool:
+        if result.value is None:
+            return result.data_type != "n" and not self._has_stand_ins
+        return not (self._has_stand_ins and result.value in (0, time(), timedelta()))
 
     @cached_property
     def _calculated(self) -> openpyxl.Workbook:
         return openpyxl.load_workbook(self._stream, read_only=True, keep_links=False, data_only=True)
+
+
+def _transitional(archive: ZipFile) -> IO[bytes]:
+    """A copy of a Strict Open XML workbook with the usual namespaces, which are all that openpyxl knows."""
+    stream = tempfile.TemporaryFile()  # noqa: SIM115
+    with ZipFile(stream, "w") as copy:
+        for name in archive.namelist():
+            with archive.open(name) as source, copy.open(name, "w", force_zip64=True) as target:
+                target.write(
+                    _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", source.read(limits.BATCH_BYTES))
+                )
+                shutil.copyfileobj(source, target)
+    return stream
 
 
 def _cells(workbook: Any, name: str) -> Iterator[tuple[Any, ...]]:
@@ -63,13 +100,17 @@ def _cells(workbook: Any, name: str) -> Iterator[tuple[Any, ...]]:
 
 def _value(cell: Any) -> object:
     value = cell.value
+    if cell.data_type == "f":
+        return Formula(getattr(value, "text", value))  # An array formula keeps its text in an attribute.
+    if isinstance(value, str) and "_x" in value:
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
     if type(value) is int and value >= 0 and _PADDED.fullmatch(cell.number_format):
         return _as_shown(value, cell.number_format.replace("\\", ""))
     if isinstance(value, float):
-        return _without_noise(value)
+        return without_noise(value)
     if isinstance(value, datetime) and value.time() == time() and is_datetime(cell.number_format.lower()) == "date":
         return value.date()
-    return getattr(value, "text", value)  # An array formula keeps its text in an attribute.
+    return value
 
 
 def _as_shown(code: int, number_format: str) -> str:
@@ -79,7 +120,7 @@ def _as_shown(code: int, number_format: str) -> str:
     return "".join([*digits, *reversed(shown)])
 
 
-def _without_noise(number: float) -> float:
+def without_noise(number: float) -> float:
     """Take 0.30000000000000004 for the 0.3 that Excel shows, and leave a long number all its digits."""
     shown = float(f"{number:.15g}")
     return shown if abs(number) < 1e11 and shown == float(f"{number:.13g}") else number
