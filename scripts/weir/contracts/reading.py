@@ -42,6 +42,8 @@ class Reading(Strict):
     fill_down: Names | None = None
     sheet: Annotated[list[str] | str | None, AfterValidator(_lone_name)] = None
     records: str | None = None
+    parent_columns: list[str] | None = None
+    lists: list[str] | None = None
     descriptor: str | None = None
     message: str | None = None
 

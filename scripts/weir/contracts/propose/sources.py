@@ -58,7 +58,7 @@ def _below(folder: Path) -> dict[str, Path]:
 
 def _is_data(file: Path) -> bool:
     """An old workbook counts, so that it is refused with advice and not left out."""
-    return bool(readers.format_of(file)) or file.suffix.lower() in readers.OLD_WORKBOOKS
+    return bool(readers.format_of(file)) or file.suffix.lower() in (*readers.OLD_WORKBOOKS, ".zip")
 
 
 @contextmanager
@@ -101,7 +101,7 @@ def load(connection: Connection, files: Mapping[str, Path], settings: readers.Se
 
 def as_options(advice: str) -> str:
     """A reader names the contract's setting. There is no contract yet, so name the option."""
-    return re.sub(r"`(\w+):([^`]*)`", r"`--\1\2`", advice)
+    return re.sub(r"`(\w+):([^`]*)`", lambda found: f"`--{found[1].replace('_', '-')}{found[2]}`", advice)
 
 
 def _check_one_table(sources: list[Source]) -> None:
@@ -114,5 +114,6 @@ def _check_one_table(sources: list[Source]) -> None:
             raise WeirError(
                 f"{sources[0].name} and {source.name} have {len(first & names)} column names in common, so they seem "
                 "to be different tables. Add each table as a feed of its own. If columns were renamed, add one file, "
-                "and list the other names as aliases in its contract."
+                "and list the other names as aliases in its contract. If they have no header, name the columns: "
+                "--header NAME,NAME"
             )

@@ -16,10 +16,10 @@ from weir.text.names import fold
 
 USED = {
     "csv": ("encoding", "separator", "widths", "escape", "header", "header_rows", "fill_down", "trailer", "fields"),
-    "json": ("encoding", "records", "header"),
-    "jsonl": ("encoding", "records", "header"),
-    "xml": ("encoding", "records"),
     "excel": ("sheet", "header", "header_rows", "fill_down", "trailer", "fields"),
+    "json": ("encoding", "records", "parent_columns", "lists", "header"),
+    "jsonl": ("encoding", "records", "parent_columns", "lists", "header"),
+    "xml": ("encoding", "records", "parent_columns", "lists"),
     "protobuf": ("descriptor", "message"),
 }
 """What decides a file's text, besides its format. Column names only help to find its header."""

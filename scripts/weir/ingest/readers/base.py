@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from weir.errors import WeirError
+from weir.ingest.readers.survey import Survey
 
 STORED = "\u200b\ufeff"
 """Ends a fraction that a file stores as a number, which has a point under any `decimal`. See clean_text.sql."""
@@ -36,6 +37,12 @@ class Settings:
     sheet: str | list[str] | None = None
     records: str | None = None
     """The dotted path to the records, in JSON and XML."""
+    parent_columns: list[str] | None = None
+    """The values of the records' parents that are columns of each record."""
+    lists: list[str] | None = None
+    """The children that are a list even when there is only one."""
+    survey: Survey | None = None
+    """Where a reader of JSON or XML notes what those two settings could name."""
     descriptor: Path | None = None
     message: str | None = None
     trailer: str | None = None

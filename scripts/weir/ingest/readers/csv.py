@@ -18,16 +18,12 @@ from weir.ingest.readers.batches import extent, from_rows, with_trailer
 from weir.ingest.readers.csv_layout import Layout
 from weir.ingest.readers.csv_masks import Masks
 from weir.ingest.readers.csv_quotes import STAND_IN, Checked, Quoting
-from weir.ingest.readers.decoding import count_lines, decoded
+from weir.ingest.readers.decoding import advice, count_lines, decoded
 from weir.ingest.readers.filling import filled_down
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
-    pieces = decoded(stream, settings.encoding)
-    top = next(pieces, "")
-    if "\0" in top[:2]:
-        raise UnreadableError("Line 1: the text has NUL bytes. Declare it, such as `encoding: utf-16-le`.")
-    pieces = chain([top], pieces)
+    pieces = text_of(stream, settings)
     if settings.widths:
         batches = fixed_width.batches(pieces, settings.widths, settings)
         split = partial(fixed_width.split, settings.widths)
@@ -40,6 +36,15 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
         batches = (masks.show(_parse(checked, layout)) for checked in _whole_records(top, pieces, layout))
         split = partial(_split, settings.separator or layout.separator)
     return filled_down(with_trailer(batches, settings.trailer, split), settings.fill_down or ())
+
+
+def text_of(stream: IO[bytes], settings: Settings) -> Iterator[str]:
+    """The text, in at least one piece."""
+    pieces = decoded(stream, settings.encoding)
+    top = next(pieces, "")
+    if "\0" in top[:2]:
+        raise UnreadableError(f"Line 1: {advice(top[:2].encode(), settings.encoding)}")
+    return chain([top], pieces)
 
 
 def _whole_records(top: str, pieces: Iterator[str], layout: Layout) -> Iterator[Checked]:

@@ -10,6 +10,7 @@ from statistics import mode
 from weir.ingest.readers import header, limits
 from weir.ingest.readers.base import Settings, UnreadableError
 from weir.ingest.readers.batches import extent
+from weir.ingest.readers.header import Header
 
 SEPARATORS = ",;\t|"
 
@@ -30,7 +31,7 @@ class Layout:
     fit: tuple[int, bool, int, int]
     """Greater is better: known names, more than one column, rows as wide as the header, columns."""
     top: list[list[str]]
-    found: header.Header
+    found: Header
     """The first rows, and the header's place among them."""
 
 

@@ -24,16 +24,16 @@ def decoded(stream: IO[bytes], encoding: str) -> Iterator[str]:
         except UnicodeDecodeError as error:
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
             byte = stream.tell() - len(error.object) + error.start + 1
-            raise UnreadableError(f"Line {line}, byte {byte}: {_advice(block or error.object, encoding)}") from None
+            raise UnreadableError(f"Line {line}, byte {byte}: {advice(block or error.object, encoding)}") from None
         except UnicodeError:
-            raise UnreadableError(f"Line 1: {_advice(block, encoding)}") from None
+            raise UnreadableError(f"Line 1: {advice(block, encoding)}") from None
         if not block:
             return
         yield text.removeprefix(mark)
         line, mark = line + block.count(b"\n"), ""
 
 
-def _advice(block: bytes, failed: str) -> str:
+def advice(block: bytes, failed: str) -> str:
     """Name only encodings that these bytes could be in."""
     if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         usual = ["utf-16"]

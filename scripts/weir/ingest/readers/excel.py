@@ -56,7 +56,7 @@ def open_workbook(stream: IO[bytes]) -> Workbook | OtherWorkbook:
     if not is_zipfile(stream):
         raise UnreadableError(
             "The file is not an .xlsx, .xls or .ods workbook: it is cut short, or is in another format, such as "
-            "text or a web page. Save it again as .xlsx, or set `format:` to what it is."
+            "text or a web page. Save it as .xlsx, or set `format:` to what it is."
         )
     with ZipFile(stream) as archive:
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()), size)
