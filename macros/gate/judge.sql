@@ -37,10 +37,15 @@ controls as (
     {{ weir.control_findings(contract) | trim | indent }}
 ),
 
+overlapping as (
+    {{ weir.overlaps(contract) | trim | indent }}
+),
+
 checked as (
     select
         deliveries.*,
         coalesce(measured.rows_quarantined, 0) as rows_quarantined,
+        overlapping.question as overlap,
         measured.screened_in,
         measured.rows_without_key,
         measured.first_event_date,
@@ -49,6 +54,7 @@ checked as (
         {{ weir.joined(weir.limit_findings(rules, 'warn') + ["case when records = 0 then 'the extract has no rows' end"] * (contract.settings.extract == 'full'), '; ') }} as warnings
     from deliveries
     left join measured on deliveries.delivery_id = measured.delivery_id
+    left join overlapping on deliveries.delivery_id = overlapping.delivery_id
     left join headers on deliveries.delivery_id = headers.delivery_id
     left join controls on deliveries.delivery_id = controls.delivery_id
 ),
@@ -66,7 +72,7 @@ compared as (
             -- Without one of its parts, a dump would delete members.
             when {{ weir.is_dump(contract) | lower }} and errors is null and bool_or(status is null and errors is not null and decision is null) over (partition by extract_number)
                 then '{{ other_part }}'
-        end) as question
+        end, overlap) as question
     from checked
 ),
 

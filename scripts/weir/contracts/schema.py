@@ -85,6 +85,8 @@ class OlderVersion(Strict):
 class Feed(Reading, Spelling):
     """The `config.meta` of a feed's source table."""
 
+    folder: str | None = Field(None, pattern=r"^[^./][^/]*$")
+    """Its folder in the inbox, if that has another name than the feed."""
     for_files: list[ForFiles] = []
     renamed_from: str | None = None
     ignored_columns: Names = []

@@ -82,7 +82,7 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
 
 def _reader_settings(given: Mapping[str, Any]) -> readers.Settings:
     try:
-        feed = Feed(files=["*"], **given)
+        feed = Feed(**{"files": ["*"], **given})
     except ValidationError as errors:
         error = errors.errors()[0]
         problem = error["msg"].removeprefix("Value error, ")

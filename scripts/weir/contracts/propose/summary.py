@@ -17,7 +17,7 @@ def summary(proposal: Proposal, skipped: list[str]) -> str:
 
 def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
     if skipped:
-        yield f"Left out, since the format is not known: {', '.join(skipped)}."
+        yield f"Left out, as in no known format or not in --files: {', '.join(skipped)}."
     for source in proposal.sources:
         if source.same_as and (source.records or source.is_duplicate):
             fate = "will count once" if source.is_duplicate else "counts too, as its path tells them apart"

@@ -69,7 +69,7 @@ def _fitting_name(contract: Contract, file: Path) -> str | None:
 
 
 def _deliver(place: Scratch, contract: Contract, file: Path, name: str) -> None:
-    link = place.home.inbox / contract.feed / name
+    link = place.home.inbox / (contract.settings.folder or contract.feed) / name
     link.parent.mkdir(parents=True)
     link.symlink_to(file.absolute())
     if extension := contract.settings.control and contract.settings.control.sidecar:
