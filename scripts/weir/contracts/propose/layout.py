@@ -41,8 +41,7 @@ def settle(
     files: Mapping[str, Path], reading: readers.Settings, settings: dict[str, Any], notes: list[str]
 ) -> readers.Settings:
     """Add to `settings` and `notes`, and give the settings to read the files with."""
-    if reading.sheet:
-        settings["sheet"] = reading.sheet
+    settings |= {name: value for name in ("sheet", "widths") if (value := getattr(reading, name))}
     if names := reading.header:
         if len(set(map(fold, names)) - {""}) < len(names):
             raise WeirError("--header has a name that is empty or repeated. Give each column a name of its own.")

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO
 
+from weir.errors import WeirError
 from weir.ingest.readers import limits
 from weir.ingest.readers.base import STORED, Batch, Settings, UnreadableError
 
@@ -62,7 +63,7 @@ def refusing(name: str) -> Iterator[None]:
     """Turn any failure to read a file in this format into an UnreadableError."""
     try:
         yield
-    except UnreadableError:
+    except WeirError:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno and error.filename:

@@ -9,6 +9,15 @@ from weir.ingest.readers.base import UnreadableError
 
 BOM = "\ufeff"
 
+_SCRIPTS = {
+    "cp1252": "Western European",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+}
+
 
 def decoded(stream: IO[bytes], encoding: str) -> Iterator[str]:
     """Yield the text in pieces of a few megabytes, without its byte order mark."""
@@ -40,12 +49,12 @@ def advice(block: bytes, failed: str) -> str:
     elif b"\0" in block[:2]:
         usual = ["utf-16-le" if block[0] else "utf-16-be"]
     else:
-        usual = ["utf-8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
+        usual = ["utf-8", *_SCRIPTS]
     others = [name for name in usual if codecs.lookup(name).name != codecs.lookup(failed).name and _fits(block, name)]
     if not others:
         return f"the text is not {failed}. Ask the sender whether it is damaged, or what to set `encoding:` to."
-    rest = f" It could also be {', '.join(others[1:])}." if others[1:] else ""
-    return f"the text is not {failed}. Declare the file's encoding, such as `encoding: {others[0]}`.{rest}"
+    first, *rest = (f"`encoding: {name}`" + (f" for {_SCRIPTS[name]}" if name in _SCRIPTS else "") for name in others)
+    return f"the text is not {failed}. Declare the file's encoding, such as {', or '.join([first, *rest])}."
 
 
 def _fits(block: bytes, encoding: str) -> bool:
