@@ -51,6 +51,7 @@ def _series(names: list[str]) -> set[int]:
 
 
 def _shape(cell: str) -> str:
+    """9 for any number, date for any date or time, and for a code such as K-12 its pattern."""
     cell = cell.strip()
     for pattern, shape in _SHAPES.items():
         if re.fullmatch(pattern, cell):

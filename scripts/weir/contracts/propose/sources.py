@@ -74,8 +74,9 @@ def scratch() -> Iterator[Connection]:
 
 
 def load(connection: Connection, files: Mapping[str, Path], settings: readers.Settings) -> list[Source]:
-    """Fill the table `landed` with the well-formed records."""
-    connection.execute("drop table if exists landed")
+    """Fill the table `landed` with the well-formed records, and `malformed` with the others."""
+    connection.execute("drop table if exists landed; drop table if exists malformed")
+    raw.create(connection, "malformed")
     raw.create(connection, "landed")
     sources: list[Source] = []
     originals: dict[bytes, int] = {}
@@ -91,6 +92,8 @@ def load(connection: Connection, files: Mapping[str, Path], settings: readers.Se
             [contents] = raw.append(connection, "landed", {len(sources): readers.read(file, settings)}).values()
         except readers.UnreadableError as error:
             raise WeirError(f"{file}: {as_options(str(error))}") from None
+        bad = "select _delivery_id, _record_number, _malformed from landed where _malformed is not null"
+        connection.execute(f"insert into malformed by name {bad}")
         last = "select max(_malformed) from landed where _delivery_id = ? and _record_number = ?"
         bad_ending = warehouse.value(connection, last, len(sources), contents.records) or ""
         malformed = warehouse.value(connection, "delete from landed where _malformed is not null")

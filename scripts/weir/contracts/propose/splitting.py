@@ -16,6 +16,7 @@ from weir.ingest.readers.csv_masks import Masks
 _RUN = re.compile(r"""(?:[^\w\s"'()\[\]{}<>.%$€£/\\+-]|[\t\x1c-\x1f])+""")
 """Signs that could stand between fields, since numbers and names seldom open or end with them."""
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_MOMENT = re.compile(r"\S+ \d+:\S+( \w+)?|\w+ \w+,? \d{4}")
 _QUOTED = re.compile(r'"[^"]*"')
 _ONE_COLUMN = "If each line is one value, add: --separator '\\t'"
 
@@ -64,8 +65,6 @@ def _check_split(name: str, lines: list[str], layout: csv_layout.Layout) -> None
                 f"{name}: the separator seems to be {run!r}. If so, add: --separator {_option(run)}",
                 other if is_split else _ONE_COLUMN,
             )
-    if is_split and not any(map(header.NUMBER.search, layout.header)):
-        return
     if (widths := _widths(lines)) and not (is_split and _is_delimited(bare, layout.separator, widths)):
         other = f"If {layout.separator!r} separates them, add: --separator {_option(layout.separator)}"
         ask(
@@ -74,10 +73,15 @@ def _check_split(name: str, lines: list[str], layout: csv_layout.Layout) -> None
         )
     if is_split:
         return
-    if _is_table(bare, " ", needs_figures=bare[0].count(" ") < 2):
+    is_ragged = 2 * sum(bool(re.search(r"\S {2,}\S", line)) for line in bare) > len(bare)
+    if (
+        not is_ragged
+        and not _MOMENT.fullmatch(lines[-1])
+        and _is_table(bare, " ", needs_figures=bare[0].count(" ") < 2)
+    ):
         ask(f"{name}: the separator seems to be a space. If so, add: --separator ' '", _ONE_COLUMN)
     is_packed = len(set(map(len, lines))) == 1 and len(lines) > 1 and len(lines[0]) > 11
-    if is_packed or 2 * sum(bool(re.search(r"\S {2,}\S", line)) for line in bare) > len(bare):
+    if is_packed or is_ragged:
         ask(
             f"{name}: it comes out as one column.",
             "Give the text between its fields with --separator, or their lengths, such as --widths 6,12,8",
@@ -93,9 +97,9 @@ def _widest(lines: list[str], run: str) -> list[str]:
 
 def _is_delimited(lines: list[str], separator: str, widths: list[int]) -> bool:
     """Unlike a decimal comma, a separator is not always between two digits."""
-    return len(widths) < 3 or any(
-        re.search(rf"\D{re.escape(separator)}|{re.escape(separator)}\D", line) for line in lines
-    )
+    mark = re.escape(separator)
+    pattern = mark if len(widths) < 3 else rf"\D{mark}|{mark}\D"
+    return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
 
 
 def _is_table(lines: list[str], separator: str, needs_figures: bool = False) -> bool:
@@ -119,9 +123,15 @@ def _widths(lines: list[str]) -> list[int] | None:
     spaced = [line.rstrip() for line in lines if re.search(r"\S {2,}\S|^ +\S+ +\S", line)]
     if 2 * len(spaced) < len(lines) or not spaced:
         return None
-    found = (_cuts(spaced[skipped:]) for skipped in range(min(3, max(len(spaced) - 1, 1))))
-    cuts = max(found, key=len)
-    return [end - start for start, end in pairwise([0, *cuts, max(map(len, spaced))])] if cuts else None
+    # A title with a wide gap hides cuts, and only then is a line left out.
+    table = max((spaced[skipped:] for skipped in range(min(3, max(len(spaced) - 1, 1)))), key=_fit)
+    cuts = _cuts(table)
+    return [end - start for start, end in pairwise([0, *cuts, max(map(len, table))])] if cuts else None
+
+
+def _fit(lines: list[str]) -> tuple[bool, int]:
+    """Prefer lines that open with names, and then more cuts."""
+    return not any(map(header.NUMBER.fullmatch, lines[0].split())), len(_cuts(lines))
 
 
 def _cuts(lines: list[str]) -> list[int]:

@@ -24,8 +24,8 @@ def find(lines: list[str], widths: list[int], settings: Settings) -> tuple[list[
         raise header.other_width(len(widths), settings.header, "`widths:`")
     lines = lines[: header.SEARCHED_ROWS]
     rows = [split(widths, line) for line in lines]
-    # A long title fills every field too, but the cuts go through its words.
-    uncut = [[] if _cuts_words(widths, line) else row for line, row in zip(lines, rows, strict=True)]
+    # A long title fills every field too, but it runs past the last, or the cuts go through its words.
+    uncut = [[] if _is_title(widths, line) else row for line, row in zip(lines, rows, strict=True)]
     found = header.find(rows if settings.header or settings.columns else uncut, settings)
     if found and not settings.header and not settings.columns and any(map(header.NUMBER.fullmatch, found.names)):
         found = None
@@ -58,8 +58,9 @@ def _bounds(widths: list[int]) -> list[tuple[int, int | None]]:
     return [*pairwise(starts), (starts[-1], None)]
 
 
-def _cuts_words(widths: list[int], line: str) -> bool:
-    return any(re.fullmatch(r"\S\S", line[cut - 1 : cut + 1]) for cut in accumulate(widths[:-1]))
+def _is_title(widths: list[int], line: str) -> bool:
+    is_cut = any(re.fullmatch(r"\S\S", line[cut - 1 : cut + 1]) for cut in accumulate(widths[:-1]))
+    return is_cut or len(line.rstrip()) > sum(widths)
 
 
 def _lines(pieces: Iterable[str]) -> Iterator[list[str]]:
