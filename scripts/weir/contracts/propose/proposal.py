@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 from pydantic import ValidationError
 
 from weir.contracts import Feed
-from weir.contracts.propose import keys, naming, path_columns, repeats, rules, spelling, totals
+from weir.contracts.propose import keys, layout, naming, path_columns, repeats, rules, spelling, totals
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
 from weir.contracts.propose.sources import Source, load, scratch
@@ -65,6 +65,7 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
     proposal = Proposal(
         {"files": None, **given}, {reading.format or readers.format_of(file) for file in files.values()}
     )
+    reading = layout.settle(files, reading, proposal.settings, proposal.notes)
     with scratch() as connection:
         connection.execute(weir.create_value_functions())
         _study(proposal, connection, weir, files, reading)
