@@ -2,11 +2,21 @@
 
 import re
 from contextlib import suppress
-from datetime import date, time
+from datetime import UTC, date, datetime, time
 from itertools import product
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, FiniteFloat, NaiveDatetime, PositiveInt, create_model, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    NaiveDatetime,
+    PositiveInt,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from weir.contracts.schema import Rule
 from weir.contracts.strict import Names, Strict
@@ -17,6 +27,23 @@ JINJA = re.compile(r"\{[{%#]|^\s*(env_var|ref|var|source|doc)\s*\(")
 """What dbt runs when it finds it in a test's arguments."""
 LOWER, UPPER = ("min", "above", "min_share", "from"), ("max", "below", "max_share", "to")
 
+WITH_OFFSET = re.compile(r"(\d{4}-\d\d-\d\d[ T][\d:.]+) ?(Z|UTC|[+-][\d:]+)")
+
+
+def in_utc(limit: Any) -> Any:
+    """A timestamp with an offset as the `bound_in_utc` macro writes it, and any other limit as it is."""
+    if found := WITH_OFFSET.fullmatch(str(limit)):
+        moment = datetime.fromisoformat(found[1] + found[2].replace("UTC", "Z"))
+        return str(moment.astimezone(UTC).replace(tzinfo=None))
+    return limit
+
+
+def _without_zone(limit: Any) -> Any:
+    if re.fullmatch(r"(\d{4}-\d\d-\d\d[ T])?\d\d:[\d:.]+ ?[-+A-Za-z].*", str(limit)):
+        raise ValueError("its zone would be dropped")
+    return limit
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Whole = Annotated[int, Field(ge=0)]
 Count = Whole | None
@@ -24,7 +51,12 @@ Size = Annotated[FiniteFloat, Field(ge=0)] | None
 Factor = Annotated[FiniteFloat, Field(ge=1)] | None
 Limit = Annotated[
     FiniteFloat | NaiveDatetime | time | str | None,
-    Field(union_mode="left_to_right", description="give a number, a date or a time"),
+    Field(
+        union_mode="left_to_right",
+        description="give a number, a date or a time. Only a timestamp may have an offset, such as +02:00",
+    ),
+    BeforeValidator(in_utc),
+    AfterValidator(_without_zone),
 ]
 Reference = Annotated[
     PositiveInt | Annotated[dict[Literal["from", "to"], date], Field(min_length=2)] | None,

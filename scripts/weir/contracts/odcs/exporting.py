@@ -6,7 +6,7 @@ from typing import Any
 
 from weir.contracts.arguments import is_jinja
 from weir.contracts.odcs.documents import standard
-from weir.contracts.odcs.vocabulary import OPTIONS, PERSONAL, PROPERTY, REFERENCE, searched
+from weir.contracts.odcs.vocabulary import OPTIONS, PERSONAL, PROPERTY, REFERENCE, as_meant, searched
 from weir.contracts.schema import Column, Contract, Rule
 from weir.contracts.strict import Record
 
@@ -116,11 +116,12 @@ def _metric(rule: Rule) -> Record | None:
         case "unique", _:
             return {"metric": "duplicateValues", "mustBe": 0}
         case "accepted_values", {"values": list(values), **others} if not others:
-            return {"metric": "invalidValues", "arguments": {"validValues": values}, "mustBe": 0}
+            return {"metric": "invalidValues", "arguments": {"validValues": list(map(as_meant, values))}, "mustBe": 0}
         case "weir.max_null_ratio", {"ratio": int(ratio) | float(ratio)}:
             return {"metric": "nullValues", "unit": "percent", "mustBeLessOrEqualTo": float(Decimal(str(ratio)) * 100)}
         case "weir.row_count", {"min": int(least), "max": int(most)}:
-            return {"metric": "rowCount", **({"mustBe": least} if least == most else {"mustBeBetween": [least, most]})}
+            between = {"mustBeBetween": [least - 1, most + 1]}  # The standard leaves out both ends.
+            return {"metric": "rowCount", **({"mustBe": least} if least == most else between)}
         case "weir.row_count", {"min": int(least), **others} if not others:
             return {"metric": "rowCount", "mustBeGreaterOrEqualTo": least}
         case "weir.row_count", {"max": int(most), **others} if not others:

@@ -7,7 +7,7 @@ from typing import Any
 from weir.contracts.loading import checked_contract
 from weir.contracts.odcs import quality, vocabulary
 from weir.contracts.propose.naming import snake_case
-from weir.contracts.schema import Contract, Node, Rule
+from weir.contracts.schema import Contract, Node, Rule, kind_of
 from weir.contracts.strict import Record
 from weir.text.names import fold
 
@@ -69,7 +69,8 @@ class Reading:
             data_type = UNSIZED_NUMBER if logical == "number" else "varchar"
             self.lost.append(f"{place}: its type ({physical or logical or 'none given'}) became {data_type}.")
         options = column.get("logicalTypeOptions") or {}
-        if size := re.fullmatch(r"n?(?:var)?char\w* *\( *(\d+) *\)", physical, re.IGNORECASE):
+        size = re.fullmatch(r"n?(?:var)?char\w* *\( *(\d+) *\)", physical, re.IGNORECASE)
+        if size and kind_of(data_type) == "string":
             options.setdefault("maxLength", int(size[1]))
         if zone := options.pop("defaultTimezone", None):
             settings["time_zone"] = zone
@@ -119,9 +120,9 @@ def _ownership(document: Record) -> Record:
 
 
 def _take_personal(column: Record) -> bool:
-    if vocabulary.IS_PERSONAL.search(column.get("classification") or ""):
+    if vocabulary.is_personal(column.get("classification") or ""):
         return bool(column.pop("classification"))
-    return any(vocabulary.IS_PERSONAL.match(tag) for tag in column.get("tags") or [])
+    return any(vocabulary.is_personal(tag) for tag in column.get("tags") or [])
 
 
 def _field_rules(name: str, column: Record, options: Record) -> Iterator[Rule]:
@@ -130,7 +131,9 @@ def _field_rules(name: str, column: Record, options: Record) -> Iterator[Rule]:
     if column.pop("unique", False):
         yield Rule("unique", name)
     if choices := column.pop("enum", None):
-        yield Rule("accepted_values", name, {"values": [choice["value"] for choice in choices]})
+        yield Rule(
+            "accepted_values", name, {"values": vocabulary.with_quotes_doubled([each["value"] for each in choices])}
+        )
     # Until version 3.1, an exclusive bound was a flag beside the minimum or maximum.
     for bound in ("Minimum", "Maximum"):
         if isinstance(options.get(f"exclusive{bound}"), bool) and options.pop(f"exclusive{bound}"):

@@ -1,5 +1,6 @@
 """The entries of an ODCS `quality` list that a test of weir's can stand for."""
 
+import math
 from decimal import Decimal
 
 from weir.contracts.odcs import vocabulary
@@ -36,7 +37,7 @@ def _column_test(check: Record) -> Test | None:
         case {"metric": "duplicateValues", "mustBe": 0}:
             return "unique", {}
         case {"metric": "invalidValues", "mustBe": 0, "arguments": {"validValues": values, **rest}} if not rest:
-            return "accepted_values", {"values": values}
+            return "accepted_values", {"values": vocabulary.with_quotes_doubled(values)}
         case {"metric": "invalidValues", "mustBe": 0, "arguments": {"pattern": str(pattern), **rest}} if not rest:
             return "weir.fits_pattern", {"pattern": vocabulary.whole(pattern)}
     return None
@@ -48,8 +49,8 @@ def _table_test(check: Record) -> Test | None:
     match check:
         case {"mustBe": int(count)}:
             return "weir.row_count", {"min": count, "max": count}
-        case {"mustBeBetween": [least, most]}:
-            return "weir.row_count", {"min": least, "max": most}
+        case {"mustBeBetween": [least, most]}:  # The standard leaves out both ends.
+            return "weir.row_count", {"min": math.floor(least) + 1, "max": math.ceil(most) - 1}
         case {"mustBeGreaterOrEqualTo": least}:
             return "weir.row_count", {"min": least}
         case {"mustBeLessOrEqualTo": most}:

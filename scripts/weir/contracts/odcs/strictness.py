@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from weir.contracts.arguments import TESTS, Limits
+from weir.contracts.arguments import TESTS, Limits, in_utc
 from weir.contracts.odcs.defaults import REJECT_LIMIT
 from weir.contracts.schema import Contract, Rule
 
@@ -63,11 +63,14 @@ def _is_within(inner: Rule, outer: Rule) -> bool:
     if not inner.test.startswith("weir.") or len(inner.arguments) != 1 or len(outer.arguments) != 1:
         return False
     ((name, limit),), ((outer_name, outer_limit),) = inner.arguments.items(), outer.arguments.items()
+    limit, outer_limit = (
+        str(in_utc(each)).replace("T", " ") if isinstance(each, str) else each for each in (limit, outer_limit)
+    )
     if isinstance(limit, str) != isinstance(outer_limit, str) or "{" in f"{limit}{outer_limit}":
         return False
     is_lower = name in LOWER and outer_name in LOWER
     if not is_lower and not (name in UPPER and outer_name in UPPER):
         return False
     if limit == outer_limit:
-        return name in ("above", "below")
+        return name in ("above", "below") or name == outer_name
     return bool(limit > outer_limit) == is_lower

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from weir.contracts.arguments import TESTS, check_arguments, is_jinja
-from weir.contracts.odcs.vocabulary import REFERENCE
+from weir.contracts.odcs.vocabulary import REFERENCE, as_meant
 from weir.contracts.propose.naming import keywords
 from weir.contracts.schema import Contract, Rule
 from weir.errors import WeirError
@@ -16,7 +16,7 @@ from weir.errors import WeirError
 TOKEN = re.compile(r"""'[\w .:/-]*'|"?[^\W\d]\w*"?\s*\(?|\d+(?:\.\d+)?|<=|>=|<>|!=|--|/\*|\S""")
 OPERATORS = {"=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", ",", "(", ")"}
 WORDS = {"and", "or", "not", "is", "null", "in", "between", "true", "false"}
-MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?|\d\d:[\d:.]+")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+( ?(Z|UTC|[+-][\d:]+))?)?|\d\d:[\d:.]+")
 
 
 def as_data(rule: Rule, contract: Contract) -> Rule:
@@ -28,7 +28,8 @@ def as_data(rule: Rule, contract: Contract) -> Rule:
             values = [value for value in values if value is not None]
             if all(map(_is_inert, values)):
                 return replace(rule, arguments={"values": values})
-            escaped = (re.sub(r"[^\w ]", lambda found: rf"\x{{{ord(found[0]):x}}}", str(value)) for value in values)
+            texts = (str(as_meant(value)) for value in values)
+            escaped = (re.sub(r"[^\w ]", lambda found: rf"\x{{{ord(found[0]):x}}}", text) for text in texts)
             return replace(rule, test="weir.fits_pattern", arguments={"pattern": "|".join(escaped)})
     return rule
 
@@ -96,7 +97,10 @@ def _is_number(value: Any) -> bool:
 
 
 def _is_inert(value: Any) -> bool:
-    return _is_number(value) or (isinstance(value, str) and "'" not in value and not is_jinja(value))
+    """Between quotes, it is one string on any engine: each of its own quotes is doubled, and follows no backslash."""
+    if not isinstance(value, str):
+        return _is_number(value)
+    return "'" not in value.replace("''", "") and "\\'" not in value and not is_jinja(value)
 
 
 def only_compares(sql: Any, contract: Contract) -> bool:
