@@ -48,10 +48,14 @@ class Cursor:
 
     def elements(self) -> Iterator[str]:
         """Pass an array, yielding the source of each element."""
-        for _ in self._items("[", "]"):
+        for _ in self.items():
             yield self.value()
 
-    def keys(self) -> Iterator[str]:
+    def items(self) -> Iterator[None]:
+        """Pass an array, stopping before each element, which the caller must pass."""
+        return self._items("[", "]")
+
+    def names(self) -> Iterator[str]:
         """Pass an object, stopping before each value, which the caller must pass."""
         for _ in self._items("{", "}"):
             if self.peek() != '"':

@@ -19,4 +19,4 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     limits.check_unpacked(sum(group.total_byte_size for group in groups), size)
     limits.check_columns(file.metadata.num_columns)
     batches = file.iter_batches(limits.BATCH_ROWS, use_threads=False)
-    return as_text(file.schema_arrow, batches, settings.decimal)
+    return as_text(file.schema_arrow, batches, settings)

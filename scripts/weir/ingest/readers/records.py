@@ -1,13 +1,14 @@
 """Turn nested records, each with fields of its own, into batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
 
 from weir.ingest.readers import header, limits
-from weir.ingest.readers.base import Batch, UnreadableError
-from weir.ingest.readers.values import text
+from weir.ingest.readers.base import Batch, Settings, UnreadableError
+from weir.ingest.readers.moments import OutOfRange
+from weir.ingest.readers.values import json_text, text
 
 Fields = dict[str, str | None]
 Record = Fields | str
@@ -40,11 +41,19 @@ def _flatten(record: dict[str, Any], prefix: str, mark: str, fields: Fields) -> 
             raise RepeatedNameError
 
 
-def refuse_envelope(only: Fields, columns: Sequence[str], prefix: str = "") -> None:
-    """A file's only record is more likely a wrapper if it holds a list of objects and few known names."""
-    lists = [prefix + name for name, value in only.items() if value and value.startswith("[{")]
-    if lists and header.matches(list(only), columns) < 2:
-        choices = " or ".join(f"`records: {name}`" for name in lists[:5])
+def screened(fields: Fields, settings: Settings) -> Record:
+    """A contract's type quarantines a time that is out of range. Before there is one, it must not decide the type."""
+    if not settings.columns and any(isinstance(value, OutOfRange) for value in fields.values()):
+        return json_text(fields)
+    return fields
+
+
+def refuse_envelope(only: Fields, settings: Settings, prefix: str = "") -> None:
+    """A file's only record is more likely a wrapper if it holds a list of objects or rows, and few known names."""
+    lists = [name for name, value in only.items() if value and value.startswith(("[{", "[["))]
+    lists = [name for name in lists if name not in (settings.lists or ())]
+    if lists and header.matches(list(only), settings.columns) < 2:
+        choices = " or ".join(f"`records: {prefix}{name}`" for name in lists[:5])
         raise UnreadableError(f"The file wraps its records. Say where they are: {choices}.")
 
 

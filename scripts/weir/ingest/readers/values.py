@@ -5,6 +5,8 @@ import re
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
+import numpy as np
+
 from weir.ingest.readers.base import STORED
 
 # Wider than any double. Past it, a few bytes of exponent would unfold into gigabytes of zeros.
@@ -34,6 +36,11 @@ def text(value: object, decimal: str = ".") -> str | None:
         case dict() | list() | tuple():
             return json_text(value)
     return str(value)
+
+
+def single(value: float) -> float:
+    """The number with the fewest digits that gives the same 32 bits."""
+    return float(str(np.float32(value)))
 
 
 def json_text(value: object) -> str:
