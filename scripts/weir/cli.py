@@ -20,6 +20,14 @@ class Commands(click.Group):
         command: click.Command = importlib.import_module(f"weir.commands.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name, **command.context_settings), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -27,6 +35,20 @@ class Commands(click.Group):
             raise
         except (WeirError, OSError) as error:
             raise click.ClickException(str(error)) from error
+
+
+def _refuse_repeats(context: click.Context, arguments: list[str]) -> None:
+    """click would keep the last value of an option that takes one, and drop the others without a word."""
+    command = context.command
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for option in given:
+        if isinstance(option, click.Option) and not (option.multiple or option.is_flag) and given.count(option) > 1:
+            name = max(option.opts, key=len)
+            raise click.UsageError(
+                f"{name} takes one value, and was given {given.count(option)} times. Keep one.", context
+            )
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(context, rest[0])):
+        _refuse_repeats(click.Context(inner, context, rest[0], **inner.context_settings), rest[1:])
 
 
 @click.group(cls=Commands)

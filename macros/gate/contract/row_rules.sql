@@ -66,7 +66,9 @@
 {% macro allowed_values_rule(column, values, quote) %}
     {% set allowed, literals = [], [] %}
     {% for value in (fromyaml(render(values)) if values is string else values) %}
-        {% do allowed.append(render(value) if value is string else value) %}
+        {% set value = render(value) if value is string else value %}
+        {#- dbt puts a value between quotes as it is, so a quote within it is written twice. -#}
+        {% do allowed.append(value | replace("''", "'") if quote and value is string else value) %}
         {% do literals.append(weir.literal(allowed[-1]) if quote else allowed[-1]) %}
     {% endfor %}
     {% set is_broken = column.sql ~ ' not in (' ~ literals | join(', ') ~ ')' %}
@@ -98,7 +100,7 @@
                     select {{ test.test_metadata.kwargs.field }} as _member, cast(max(_at) as date) as _deleted_on, max(_last_arrival) as _last_arrival
                     from {{ parent.fates }} where _fate = 'deleted' group by 1
                 ) as gone
-                where _member = {{ column }}
+                where _member = {{ column or test.test_metadata.kwargs.column_name }}
                     and (_event_date <= _deleted_on or _batch_date <= _deleted_on or _batch_date is null and _delivery_id <= _last_arrival)
             )
         {%- endset %}
@@ -108,8 +110,9 @@
 {% endmacro %}
 
 
+{#- A test that is listed on the model names its column in an argument. -#}
 {% macro tested_column(test, contract) %}
-    {{ return(contract.columns.get((test.column_name or '').strip('"'), {})) }}
+    {{ return(contract.columns.get((test.column_name or test.test_metadata.kwargs.column_name or '').strip('"'), {})) }}
 {% endmacro %}
 
 

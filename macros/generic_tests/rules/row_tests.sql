@@ -37,8 +37,17 @@
 {% macro bounds(expression, limits) %}
     {% set sql, words = [], [] %}
     {% for limit, operator, phrase in limits if limit is not none %}
-        {% do sql.append(expression ~ ' ' ~ operator ~ ' ' ~ weir.constant(limit)) %}
-        {% do words.append(phrase ~ ' ' ~ limit) %}
+        {% set in_utc = weir.bound_in_utc(limit) %}
+        {% do sql.append(expression ~ ' ' ~ operator ~ ' ' ~ weir.constant(in_utc or limit)) %}
+        {% do words.append(phrase ~ ' ' ~ (in_utc ~ ' UTC' if in_utc else limit)) %}
     {% endfor %}
     {{ return({'sql': sql | join(' and '), 'words': words | join(' and ')}) }}
+{% endmacro %}
+
+
+{#- Timestamps are staged in UTC, and an engine would drop a constant's offset. None if the limit has no offset. -#}
+{% macro bound_in_utc(limit) %}
+    {% set found = modules.re.fullmatch('(\\d{4}-\\d\\d-\\d\\d[ T][\\d:.]+) ?(Z|UTC|[+-][\\d:]+)', limit | string) %}
+    {% set moment = modules.datetime.datetime.fromisoformat(found[1] ~ found[2] | replace('UTC', 'Z')) if found %}
+    {{ return(moment.astimezone(modules.pytz.utc).replace(tzinfo=none) | string if found else none) }}
 {% endmacro %}

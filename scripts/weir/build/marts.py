@@ -4,41 +4,33 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.parts import stamps
 from weir.build.versions import Versions
+from weir.contracts.published import QUALITY as QUALITY
+from weir.contracts.published import published_nodes, quality_tables
 from weir.contracts.schema import Graph, Node
 from weir.errors import WeirError
 from weir.privacy.lineage import Personal, table_of
 from weir.publish.mart import Mart
 
-QUALITY = {"quality_scorecard": "audit.scorecard", "quality_drift": "audit.drift"}
-"""Published as well, by a project that profiles a feed."""
-
 
 def find_marts(connection: Connection, versions: Versions, personal: Personal) -> list[Mart]:
     """Raises WeirError if it cannot be told whether a column is personal."""
     graph = versions.invocation.graph
-    marts = [_mart(connection, versions, personal, node) for node in _published(graph)]
+    marts = [_mart(connection, versions, personal, node) for node in published_nodes(graph)]
     personal.lineage.save()
-    if any(node["config"]["meta"].get("weir_role") == "profile" for node in graph["nodes"].values()):
-        marts += [
-            Mart(name, relation, connection.sql(f"select * from {relation}").columns, as_json=True)
-            for name, relation in QUALITY.items()
-        ]
-    return marts
+    return marts + [
+        Mart(name, relation, connection.sql(f"select * from {relation}").columns, as_json=True)
+        for name, relation in quality_tables(graph).items()
+    ]
 
 
 def withheld_columns(graph: Graph, personal: Personal) -> dict[str, str]:
     """The columns that are withheld with no mark of their own, each with the personal column that it is made from."""
     return {
         f"{node['alias']}.{column}": taint.source
-        for node in _published(graph)
+        for node in published_nodes(graph)
         for column, taint in personal.columns(table_of(node)).items()
         if column not in personal.lineage.models[table_of(node)].marks and not column.startswith("_")
     }
-
-
-def _published(graph: Graph) -> list[Node]:
-    nodes = graph["nodes"].values()
-    return [node for node in nodes if node["config"]["meta"].get("publish") and node["resource_type"] != "test"]
 
 
 def _mart(connection: Connection, versions: Versions, personal: Personal, node: Node) -> Mart:

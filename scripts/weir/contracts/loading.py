@@ -6,9 +6,10 @@ from typing import Any
 
 from weir.contracts.features import check_features
 from weir.contracts.patterns import PLACEHOLDERS, compile_pattern
+from weir.contracts.published import check_published
 from weir.contracts.rules import check_test, rule_of
 from weir.contracts.schema import Column, ColumnSettings, Contract, Feed, Graph, Node, Periods, kind_of, meta_of
-from weir.contracts.validation import choices, mistakes_of, validate
+from weir.contracts.validation import choices, is_like, mistakes_of, validate
 from weir.errors import WeirError
 from weir.text.names import fold
 
@@ -18,10 +19,12 @@ ROLES = {"screened": "screen", "deliveries": "judge", "staging": "stage"}
 """Each of a feed's three models, and the macro that is its one line."""
 
 TEXT_FORMATS = ("csv", "json", "jsonl", "xml")
+OF_THE_FEED = ("key", "latest_by", "event_time", "deleted_when")
+"""The feed's settings that are about a column, and so are easily put on it."""
 
 
 def load_contracts(graph: Graph) -> list[Contract]:
-    """Also checks all else that the project asks of weir: each test's arguments, and the features that it fits."""
+    """Also checks all else that the project asks of weir: its tests' arguments, features and published names."""
     models: dict[str, dict[str, Node]] = {}
     for node in graph["nodes"].values():
         meta = node["config"].get("meta") or {}
@@ -40,6 +43,7 @@ def load_contracts(graph: Graph) -> list[Contract]:
             raise WeirError(f"weir builds {node['original_file_path']} in parts. Remove materialized='incremental'.")
         elif node["name"] in examples and node["resource_type"] in ("model", "seed"):
             check_features(node)
+    check_published(graph)
     return contracts
 
 
@@ -60,7 +64,7 @@ def tests_of(contract: Contract, graph: Graph) -> list[Node]:
 def checked_contract(feed: str, file: str, settings: Node, columns: list[Node], **others: Any) -> Contract:
     """`columns` are laid out as dbt has them, and `others` are the contract's other fields."""
     with mistakes_of(f"Contract '{feed}' in {file}"):
-        checked, described = validate(Feed, settings, "the feed's settings"), [_column(each) for each in columns]
+        checked, described = _feed(settings), [_column(each) for each in columns]
         contract = Contract(feed=feed, file=file, settings=checked, columns=described, **others)
         if mistake := next(_mistakes(contract), None):
             raise WeirError(mistake)
@@ -101,6 +105,16 @@ def _load(source: Node, models: dict[str, Node], graph: Graph) -> Contract:
     )
 
 
+def _feed(meta: Node) -> Feed:
+    """An unknown key here, such as `primary_key`, could double rows. So only one under a tool's name is let by."""
+    ours = {
+        key: value
+        for key, value in meta.items()
+        if is_like(key, Feed.model_fields) or not (isinstance(value, dict) or "." in str(key))
+    }
+    return validate(Feed, ours, "the feed's settings")
+
+
 def _column(column: Node) -> Column:
     name, data_type = column["name"], column.get("data_type") or ""
     if not re.fullmatch(r"[^\W\d_]\w*", name):
@@ -110,7 +124,14 @@ def _column(column: Node) -> Column:
             f"column '{name}' has data_type '{data_type}'. "
             "Use varchar, integer, bigint, decimal(p, s), double, boolean, date, timestamp or time."
         )
-    settings = validate(ColumnSettings, meta_of(column), f"column '{name}'")
+    # Other tools keep their keys here too.
+    meta = meta_of(column)
+    if misplaced := next((key for key in OF_THE_FEED if key in meta), None):
+        raise WeirError(
+            f"column '{name}' has {misplaced}, which is a setting of the feed. Move it to the source's meta."
+        )
+    ours = {key: value for key, value in meta.items() if is_like(key, ColumnSettings.model_fields)}
+    settings = validate(ColumnSettings, ours, f"column '{name}'")
     return Column(name=name, data_type=data_type, settings=settings, description=column.get("description") or "")
 
 

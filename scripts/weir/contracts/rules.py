@@ -57,7 +57,18 @@ def _mistakes(test: Node, rule: Rule, contract: Contract, graph: Graph, screened
             f"{setting} would be ignored, as weir applies this test itself. Remove it. To let a file have "
             "some bad rows, set weir.max_reject_ratio; to only be told, set severity: warn."
         )
+    if kind == "accepted_values" and rule.arguments.get("quote", True) is True:
+        values = rule.arguments.get("values")
+        for value in values if isinstance(values, list) else []:
+            if isinstance(value, str) and not is_jinja(value) and "'" in value.replace("''", ""):
+                yield f"dbt puts each value between quotes as it is. Write the quote in {value} twice: ''."
     for name in parents:
+        parent = graph["nodes"].get(name)
+        if is_row_rule and kind == "relationships" and parent and parent["config"]["materialized"] == "ephemeral":
+            yield (
+                f"{parent['name']} is ephemeral, so screening has no table to look in. "
+                f"Give {parent['original_file_path']} materialized='view'."
+            )
         if is_row_rule and kind == "relationships" and name not in screened["depends_on"]["nodes"]:
             yield (
                 f"it reads a model that screening does not wait for. Add this line to {screened['original_file_path']}:"

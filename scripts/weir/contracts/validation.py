@@ -49,6 +49,11 @@ def validate(model: type[Model], settings: Mapping[str, Any], place: str) -> Mod
     raise WeirError(f"'{key}' in {place} is {error['input']!r}: {problem}." if key else problem)
 
 
+def is_like(key: object, known: Iterable[str]) -> bool:
+    """Whether a key is one of these, or a slip of the pen away from one."""
+    return bool(get_close_matches(str(key).lower().replace("-", "_"), list(known), n=1, cutoff=0.8))
+
+
 def choices(name: str, known: Iterable[str]) -> str:
     guess = "".join(f"Did you mean '{close}'? " for close in get_close_matches(name, list(known), n=1))
     return f"{guess}Use one of: {', '.join(known)}."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from weir.contracts.published import QUALITY
 from weir.dbt.layout import folders, used_names
 from weir.errors import WeirError
 from weir.scaffold.writing import render
@@ -33,6 +34,8 @@ def check_name(project: Path, feed: str) -> None:
             f"{feed!r} cannot name a table. Use up to 63 small letters, digits and _, with a letter first, "
             "such as web_orders. The feed's name comes before the path: weir add FEED PATH"
         )
+    if feed in QUALITY:
+        raise WeirError(f"weir publishes a table of its own as {feed}, so nothing was written. Choose another name.")
     used = used_names(project)
     for name in (f"raw.{feed}", feed, *(path.stem for path in model_files(project, feed))):
         if name in used:
