@@ -3,7 +3,7 @@
     were. `is_audit` says that weir_state.quarantined is up to date.
 -#}
 {% macro against_published(contract, deliveries, is_audit=false) %}
-{%- set name = "''" if contract.settings.extract == 'full' else "regexp_replace(lower(files.path), '\\.gz$', '')" %}
+{%- set name = "''" if contract.settings.extract == 'full' else 'coalesce(longest.name, logged.name)' %}
 {%- set is_merged = contract.key and not weir.is_dump(contract) %}
 select
     {{ weir.literal(contract.feed) }} as feed, {{ (contract.key | length > 0) | lower }} as has_key,
@@ -30,6 +30,9 @@ select
     {{ 'coalesce(overtaken.changed, 0)' if is_merged else 0 }} as changed_by_new
 from {{ deliveries }} as files
 inner join raw._deliveries as logged on files.delivery_id = logged.delivery_id
+-- A file that was renamed as it grew goes by its last name.
+left join (select grown_from, max_by(name, size) as name from raw._deliveries group by grown_from) as longest
+    on logged.grown_from = longest.grown_from
 {%- if weir.is_dump(contract) %}
 inner join {{ contract.deliveries }} as judged on files.delivery_id = judged.delivery_id
 {%- elif is_merged %}

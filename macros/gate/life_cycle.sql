@@ -10,7 +10,6 @@
 with logged as (
     select
         *,
-        regexp_replace(lower(path), '\.gz$', '') as name,
         coalesce(batch_date > {{ weir.add_to_date('cast(landed_at as date)', 1) }}, false) as is_early
     from raw._deliveries
     where feed = {{ weir.literal(contract.feed) }}
@@ -51,7 +50,8 @@ succeeded as (
     select
         *,
         coalesce(delivery_id < max(case when stands then delivery_id end) over (partition by name), false) as is_overwritten,
-        coalesce(delivery_id < max(case when stands then delivery_id end) over (partition by grown_from), false) as has_grown,
+        coalesce(size < max(case when stands then size end) over (partition by grown_from), false) as has_grown,
+        {{ 'true' if settings.when_overwritten == 'replace' else "batch_date is not null or content = ''" }} as is_replaceable,
         -- An undated name is a new extract each time that it is overwritten.
         dense_rank() over (
             order by batch_date nulls first, edition{{ ', case when batch_date is null then version end' if settings.when_overwritten != 'replace' }}
@@ -80,15 +80,14 @@ standing as (
         case
             when decision = 'discard' then 'discarded'
             when is_repacked then 'duplicate'
-            when has_grown or is_overwritten and ({{ 'true' if settings.when_overwritten == 'replace' else "batch_date is not null or content = ''" }})
-                then 'superseded'
+            when has_grown or is_overwritten and is_replaceable then 'superseded'
             {%- if is_full %}
             when {{ 'refusal is not null and ' if contract.key }}not is_outranked and extract_number < max(case when stands then extract_number end) over ()
                 then 'superseded'
             {%- endif %}
             {%- if is_appended %}
             -- The rows of a version that has grown are in the longer one, however often that version comes.
-            when batch_date is null and bool_or(has_grown) over (partition by name, content) then 'superseded'
+            when batch_date is null and bool_or(has_grown) over (partition by content, path_values) then 'superseded'
             {%- endif %}
             when refusal is not null then 'refused'
         end as ending

@@ -27,6 +27,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
     failed = [result for result in failed if result["id"] not in statistical or result["status"] != "fail"]
     return [
         *_deliveries(connection),
+        *(f"{path}: {why}\nReplace it, or take it out of the inbox." for path, why in build.inbox.damaged.items()),
         *rereading.blockers(connection, build.contracts, build.invocation.project),
         *_unaccounted(connection, build),
         *changes.blockers(connection, build.versions.staged_feeds()),

@@ -33,16 +33,13 @@ def restated_files(connection: Connection) -> list[dict[str, Any]]:
     return warehouse.records(connection, query)
 
 
-def note_published(connection: Connection) -> None:
+def note_published(connection: Connection, run_id: str) -> None:
+    """Keep the counts of the run that readers see, which must be the last to have written the audit."""
     with warehouse.transaction(connection):
-        connection.execute("""
-            delete from raw._published;
-            insert into raw._published
-            select
-                delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed,
-                (select max(run_number) from audit.runs)
-            from audit.deliveries
-        """)
+        connection.execute("delete from raw._published")
+        counts = "delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed"
+        run = "select run_number from audit.runs where run_id = ?"
+        connection.execute(f"insert into raw._published select {counts}, ({run}) from audit.deliveries", [run_id])
 
 
 def lines(changes: Sequence[Mapping[str, Any]]) -> Iterator[str]:

@@ -133,7 +133,7 @@ def _publish(engine: Engine, build: Build, record: Record) -> Record:
         outcome = publish(engine.store, marts, made_from, marks=personal.marks, last_id=last_id)
     except WeirError as error:
         return {"outcome": "failed", "blockers": [str(error)]}
-    changes.note_published(connection)
+    changes.note_published(connection, build.invocation.id)
     if build.watch and "vars" not in build.invocation.parameters:
         deadline = warehouse.value(connection, "select min(overdue_on) from audit.schedule where status = 'awaited'")
         idle.remember(build.home, build.watch, deadline, build.versions.is_self_contained())

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection as Connection
 
+from weir.build import changes
 from weir.build.code import Code
 from weir.build.rules import check_references, check_repeatable
 from weir.build.versions import Versions
@@ -45,6 +46,7 @@ def start(connection: Connection, build: Build) -> None:
     _check_history(connection, home, owner.taken_over_at)
     ownership.claim(home, owner)
     migrate(connection)
+    _catch_up(connection, home)
     flag = next((name for name in ("empty", "sample") if name in invocation.parameters), None)
     if flag and warehouse.value(connection, "select count(*) from raw._deliveries"):
         raise WeirError(
@@ -67,6 +69,17 @@ def start(connection: Connection, build: Build) -> None:
         if not flag:
             build.inbox = land(connection, home, build.contracts, invocation.project, build.number)
             build.watch = None if build.inbox.cut_short else build.watch
+
+
+def _catch_up(connection: Connection, home: Home) -> None:
+    """A build that was killed just after it published is the one that the next must be set against."""
+    release = releases.current_release(home.published)
+    run, unfinished = release and release.provenance.get("run_id"), "run_id = ? and outcome is null"
+    if release and warehouse.value(connection, f"select count(*) from audit.runs where {unfinished}", run):
+        if warehouse.has_table(connection, "audit.questions"):
+            changes.note_published(connection, str(run))
+        ended = f"update audit.runs set outcome = 'published', release_id = ? where {unfinished}"
+        connection.execute(ended, [release.id, run])
 
 
 def _check_history(connection: Connection, home: Home, taken_over_at: str | None) -> None:

@@ -12,6 +12,7 @@ from weir.errors import WeirError
 @click.command()
 @click.argument("feed")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--files", metavar="PATTERN", help="The names to take, such as {region}_{date}.csv, if not as proposed.")
 @click.option("--key", multiple=True, metavar="COLUMN", help="Keep the latest row for each. Repeat for more columns.")
 @click.option("--extract", type=click.Choice(["full", "incremental"]), help="Whether each file is the whole table.")
 @click.option("--when-repeated", type=click.Choice(["count", "ignore"]), help="For the same bytes under another date.")
@@ -30,10 +31,12 @@ def command(feed: str, path: Path, **options: Any) -> None:
     """Propose a contract for the files in PATH, and put them in the inbox.
 
     Reads every row, and writes the contract, its models and a published table named FEED. Where a value has
-    two readings, or the files look like dumps of one table, it asks, and writes nothing.
+    two readings, or the files look like dumps of one table, it asks, and writes nothing. If PATH is another
+    feed's folder in the inbox, both feeds read the files there.
     """
+    from weir.contracts.propose.choosing import chosen
+    from weir.contracts.propose.path_columns import check_parts
     from weir.contracts.propose.proposal import propose
-    from weir.contracts.propose.sources import find_files
     from weir.contracts.propose.summary import summary
     from weir.dbt.project import find_home, find_project
     from weir.scaffold.new_feed import check_name, contract_path, model_files
@@ -44,15 +47,19 @@ def command(feed: str, path: Path, **options: Any) -> None:
     check_wiring(project)
     check_name(project, feed)
     inbox, contract = find_home().inbox / feed, contract_path(project, feed)
+    if path.is_dir() and path.resolve().parent == inbox.parent.resolve() and path.resolve().name != feed:
+        inbox = inbox.with_name(options.setdefault("folder", path.resolve().name))
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}
     if given.get("separator") == "\\t":
         given["separator"] = "\t"
     if bool(options["descriptor"]) != bool(options["message"]):
         raise WeirError("--descriptor and --message go together. Give both.")
 
-    files, skipped = find_files(path, inbox, options["format"])
-    proposal = propose(files, given)
-    copies = {inbox / name: file for name, file in files.items()}
+    with chosen(path, inbox, options["format"], options["files"]) as choice:
+        proposal = propose(choice.files, given)
+    if not options["files"]:
+        check_parts(proposal.settings)
+    copies = {inbox / name: file for name, file in choice.copies.items()}
     if options["descriptor"]:
         kept = contract.with_suffix(".desc")
         copies[kept] = Path(options["descriptor"])
@@ -60,5 +67,5 @@ def command(feed: str, path: Path, **options: Any) -> None:
     models = model_files(project, feed, proposal.monitoring.every)
     write_new({**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal), **models})
 
-    click.echo(summary(proposal, skipped))
+    click.echo(summary(proposal, choice.skipped))
     click.echo(f"\nThe files are in {os.path.relpath(inbox)}. Read {os.path.relpath(contract)}, then run: dbt build")

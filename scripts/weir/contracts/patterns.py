@@ -37,6 +37,8 @@ class Match:
     """Which part of its extract it is, if the name says so."""
     parts: int
     """How many parts the name says that there are, or 0."""
+    part_number: int | None
+    """Null unless its part has one small number."""
     values: dict[str, str]
     """By placeholder."""
 
@@ -67,15 +69,22 @@ def _date_expression(date_format: str) -> str:
     return "".join(DIRECTIVES.get(token) or re.escape(token) for token in tokens)
 
 
+def archive_of(path: str) -> str | None:
+    """The path of the zip archive that this is a member of."""
+    found = re.match(r"(.*\.zip)/", path, re.IGNORECASE | re.DOTALL)
+    return found[1] if found else None
+
+
 def match(patterns: list[str], name: str) -> Match | None:
-    """Match a path below the feed's folder. The first pattern that fits it decides."""
+    """Match a path below the feed's folder. The first pattern that fits it, or else its archive, decides."""
     for expression, date_format in map(compile_pattern, patterns):
         if found := expression.fullmatch(name):
             try:
                 return _read(found, datetime.strptime(found["date"], date_format) if date_format else None)
             except ValueError:
                 continue
-    return None
+    archive = archive_of(name)
+    return match(patterns, archive) if archive else None
 
 
 def _read(found: re.Match[str], moment: datetime | None) -> Match:
@@ -87,6 +96,8 @@ def _read(found: re.Match[str], moment: datetime | None) -> Match:
         values["date"] = moment.date().isoformat()
     rest, version = rest.lower().removesuffix(".gz"), values.get("version", "").lower()
     part = _part(values.get("part", "").lower()) + "".join(_numbers(found[0]) for found in PART.finditer(rest))
+    numbered = " ".join([_part(values.get("part", "").lower()), *(found[0] for found in PART.finditer(rest))])
+    number = re.fullmatch(r"\D*([0-9]{1,6})\D*", numbered)
     counted = COUNT.search(dateless.lower())
     rest = PART.sub("", rest)
     # Numbers and single letters order versions, and words do not.
@@ -100,6 +111,7 @@ def _read(found: re.Match[str], moment: datetime | None) -> Match:
         stem=re.sub(f"[ _.{DATE}-]", "", VERSION.sub("", TIME.sub("", rest))) + words,
         part=part,
         parts=int(counted[1]) if counted else 0,
+        part_number=int(number[1]) if number else None,
         values=values,
     )
 

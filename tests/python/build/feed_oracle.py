@@ -190,7 +190,8 @@ class Oracle:
         extracts = [list(files) for _, files in groupby(standing, self.extract_of)]
         for number, files in enumerate(extracts):
             parts = [file for file in files if self.status[file] != "duplicate"]
-            if number and self.has_shrunk(files, extracts[:number]):
+            lacks_first_part = {file.name.part for file in files} == {2}
+            if lacks_first_part or (number and self.has_shrunk(files, extracts[:number])):
                 self.hold_or_accept(parts[-1], "shrunk")
             if self.contract.key and any(self.status[file] == "held" and self.is_dirty(file) for file in parts):
                 for file in parts:

@@ -30,7 +30,7 @@ def test_the_later_file_wins_even_if_it_says_what_an_earlier_one_did(project):
     project.add_feed("tied", COLUMNS, key="id", files="*.csv")
     send(project, "tied/north.csv", "1,1 2,2")
     send(project, "tied/south.csv", "2,2 3,3")
-    project.build()
+    assert "later files take their place: copied/e (1).csv, copied/e.csv" in project.build().output
     assert [table(project, feed) for feed in names] == [[(1, 10)]] * 3
 
     send(project, "tied/west.csv", "1,5")
@@ -151,3 +151,40 @@ def test_a_row_that_returns_does_not_hide_one_that_leaves(project):
         project.weir("discard", f"{feed}/2024-01-02.csv", "--reason", "wrong")
     output = project.build(expect=1).output
     assert "changed: 1 replaced by later rows" in output and "deleted would lose 1 of its 2" in output
+
+
+def test_a_file_that_repeats_the_rows_of_another_is_held_until_the_contract_says_what_they_are(project):
+    def rows(ids):
+        return " ".join(f"{id},{id}" for id in ids)
+
+    seconds = {"running": range(40), "dump": [9, 4, 1, 2, 3], "meant": range(5), "chance": [0, 1, 7, 8, 9]}
+    for feed, ids in seconds.items():
+        project.add_feed(feed, COLUMNS)
+        send(project, f"{feed}/2024-01-01.csv", rows(range(4)))
+        send(project, f"{feed}/2024-01-02.csv", rows(ids))
+    assert "first rows are also in running/2024-01-01.csv" in project.build(expect=1).output
+    assert project.rows("select feed from audit.deliveries where status = 'held' order by 1") == [
+        ("dump",),
+        ("meant",),
+        ("running",),
+    ]
+    project.add_feed("running", COLUMNS, key="id")
+    project.add_feed("dump", COLUMNS, extract="full")
+    project.add_feed("meant", COLUMNS, extract="incremental")
+    project.build()
+    assert [len(table(project, feed)) for feed in seconds] == [40, 5, 9, 9]
+
+
+def test_a_build_that_was_killed_once_it_had_published_is_what_the_next_is_set_against(project):
+    project.add_feed("a", COLUMNS)
+    send(project, "a/2024-01-01.csv", "1,1")
+    project.build()
+    with project.connect() as connection:
+        connection.execute("create table noted as from raw._published")
+    send(project, "a/2024-01-02.csv", "2,2 3,3 4,4")
+    project.build()
+    with project.connect() as connection:
+        connection.execute("delete from raw._published; insert into raw._published from noted")
+        connection.execute("update audit.runs set outcome = null, release_id = null where run_number = 2")
+    send(project, "a/2024-01-02.csv", "2,2")
+    assert "a would lose 2 of its 4 published rows" in project.build(expect=1).output

@@ -212,6 +212,8 @@ def test_names_that_leave_an_extract_in_doubt_hold_it(project):
         "same": ("{date}*.csv", ["_v2", " (2)"], "has a part twice"),
         "worded": ("{date}_{version}.csv", ["_draft", "_corrected"], "or whether one replaces the other"),
         "short": ("{date}_*.csv", ["_1of3", "_2of3"], "has 2 of its 3 parts"),
+        "gap": ("{date}_{part}.csv", ["_1", "_3"], "parts skip 1"),
+        "from_zero": ("{date}_*.csv", ["_part0", "_part2"], "parts skip 1"),
     }
     for feed, (pattern, names, _) in doubtful.items():
         project.add_feed(feed, COLUMNS, extract="full", files=pattern)
@@ -230,6 +232,8 @@ def test_names_that_leave_an_extract_in_doubt_hold_it(project):
 
     project.add_feed("timed", COLUMNS, extract="full", files="{date}_{part}.csv")
     send(project, "short/2024-01-01_3of3.csv", "2,1")
+    send(project, "gap/2024-01-01_2.csv", "2,1")
+    send(project, "from_zero/2024-01-01_part1.csv", "2,1")
     replaced = {"again": "_2", "recut": "_2of2", "split": "", "same": "_v2", "worded": "_draft"}
     for path in ["undated/x (1).csv", *(f"{feed}/2024-01-01{name}.csv" for feed, name in replaced.items())]:
         decide(Home(project.home / "warehouse.duckdb"), path, None, "discard", "replaced")
@@ -243,6 +247,8 @@ def test_names_that_leave_an_extract_in_doubt_hold_it(project):
         "same": [1],
         "worded": [1],
         "short": [0, 1, 2],
+        "gap": [0, 1, 2],
+        "from_zero": [0, 1, 2],
     }
     assert staged(project, "undated") == [(1, 3, False)]
 

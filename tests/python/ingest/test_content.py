@@ -3,9 +3,8 @@
 import gzip
 from hashlib import sha256
 
-import pytest
-
 from harness import Project
+from weir.ingest.landing.archives import File
 from weir.ingest.landing.content import Content, measure
 from weir.ingest.readers import limits
 
@@ -44,15 +43,42 @@ def test_packing_changes_nothing_and_a_whole_file_supersedes_its_beginning(tmp_p
     assert logged == [(sha256(gzip.compress(WHOLE, mtime=1)).hexdigest(), sha256(WHOLE).hexdigest(), len(WHOLE))]
 
 
-@pytest.mark.parametrize("first", [0, 3, 4, 8, len(WHOLE), len(WHOLE) + 1])
-def test_a_beginning_is_hashed_wherever_it_ends(tmp_path, monkeypatch, first):
+def test_a_rotated_log_counts_once_and_files_that_only_start_alike_count_each(tmp_path):
+    def log(*ids):
+        return "id,amount\n" + "".join(f"{id},1\n" for id in ids)
+
+    steps = {
+        "rotated": [
+            {"log": "a"},
+            {"log": "ab"},
+            {"log.1": "abc", "log": "d"},
+            {"log.2": "abc", "log.1": "de", "log": ""},
+        ],
+        "copied": [{"log": "a"}, {"log.1": "a"}, {"log.1": "ab"}, {"log": "c"}],
+        "forked": [{"x": "", "y": ""}, {"x": "a"}, {"y": "bc"}, {"x": "ade"}],
+    }
+    project = Project.empty(tmp_path)
+    for feed in steps:
+        project.add_feed(feed, COLUMNS, files="*.csv", when_overwritten="append")
+    for step in zip(*steps.values(), strict=True):
+        for feed, files in zip(steps, step, strict=True):
+            for name, ids in files.items():
+                project.deliver(f"{feed}/{name}.csv", log(*ids))
+        assert "fewer" not in project.build().output
+    found = [project.published(f"select string_agg(id, '' order by id) from {feed}")[0][0] for feed in steps]
+    assert found == ["abcde", "abc", "abcde"]
+
+
+def test_a_beginning_is_hashed_wherever_it_ends(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "BATCH_BYTES", 4)
     (file := tmp_path / "a.csv.gz").write_bytes(gzip.compress(WHOLE))
-    beginning = sha256(WHOLE[:first]).hexdigest() if first <= len(WHOLE) else None
-    assert measure(file, first) == Content(sha256(WHOLE).hexdigest(), len(WHOLE), beginning)
+    lengths = [0, 3, 4, 5, 6, 8, len(WHOLE)]
+    beginnings = {sha256(WHOLE[:length]).hexdigest() for length in lengths}
+    assert measure(File(file), [*lengths, 99]) == Content(sha256(WHOLE).hexdigest(), len(WHOLE), beginnings)
+    assert measure(File(file), [99]).beginnings == set()
 
 
 def test_a_file_beyond_the_unpacking_limit_has_no_content(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
     (file := tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0" * 1_000_000))
-    assert measure(file) == measure(tmp_path / "absent.csv") == Content()
+    assert measure(File(file)) == measure(File(tmp_path / "absent.csv")) == Content()

@@ -1,17 +1,22 @@
 """Compare the inbox with the log, to find the files that need landing."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
+from typing import Any
 
+from weir.contracts import Contract
 from weir.ingest import readers
-from weir.ingest.landing.content import Content, may_be_growing, measure, unpacked_name
+from weir.ingest.landing.content import may_be_growing, measure
 from weir.ingest.landing.inbox import Arrival
-from weir.ingest.landing.log import Delivery, place
+from weir.ingest.landing.log import Delivery, name_of, place
 from weir.ingest.landing.settings import Reader, Readers
 from weir.state.files import checksum, file_state
+
+RENAMEABLE = 100
+"""A file may have grown from one of another name, as a rotated log does, among so many of the latest undated ones."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +47,18 @@ class Comparison:
         self.now = datetime.now(UTC).replace(tzinfo=None)
         self.ids = count(max((delivery.delivery_id for delivery in log), default=0) + 1)
         self.latest = {delivery.path: delivery for delivery in log}
-        self.by_name: dict[str, list[Delivery]] = defaultdict(list)
+        self.by_name: dict[tuple[str, str], list[Delivery]] = defaultdict(list)
+        self.undated: dict[str, deque[Delivery]] = defaultdict(lambda: deque(maxlen=RENAMEABLE))
+        self.longest: dict[int, int] = defaultdict(int)
+        """The size that each run of growing files has reached. Only a file of that size can grow on."""
         for delivery in log:
-            self.by_name[unpacked_name(delivery.path)].append(delivery)
+            self._note(delivery)
+
+    def _note(self, delivery: Delivery) -> None:
+        self.by_name[delivery.feed, delivery.name].append(delivery)
+        self.longest[delivery.grown_from] = max(self.longest[delivery.grown_from], delivery.size or 0)
+        if not delivery.batch_date and delivery.size:
+            self.undated[delivery.feed].append(delivery)
 
     def changes(self, arrivals: Iterable[Arrival], present: set[str]) -> Iterator[Change]:
         """`present` has the path of every arrival."""
@@ -59,7 +73,7 @@ class Comparison:
             elif entry.delivery_id in self.unread:
                 yield self._change(arrival, entry, state)
             # A file that was gzipped after it landed can still be read again.
-            for twin in self.by_name[unpacked_name(arrival.path)]:
+            for twin in self.by_name[entry.feed, entry.name]:
                 if twin.delivery_id in self.unread and twin.content == entry.content != "":
                     has_own_file = twin.path in present and self.latest[twin.path].delivery_id == twin.delivery_id
                     if not has_own_file:
@@ -73,41 +87,50 @@ class Comparison:
 
     def _identify(self, arrival: Arrival, last: Delivery | None) -> Delivery | None:
         """The last delivery at the file's path if it has that content, or else a new one, unless it must wait."""
-        format = self.reading[arrival.contract.feed].of(arrival.path).settings.format
-        must_wait = self.waits and may_be_growing(arrival.file, format)
-        packed = checksum(arrival.file, or_empty=True) if readers.is_packed(arrival.file) else None
+        feed, file, placed = arrival.contract.feed, arrival.file.path, place(arrival.contract, arrival.path)
+        must_wait = self.waits and may_be_growing(file, self.reading[feed].of(arrival.path).settings.format)
+        packed = checksum(file, or_empty=True) if readers.is_packed(file) else None
         if last and last.sha256 == packed and last.size is not None:
             return last
-        history = self.by_name[unpacked_name(arrival.path)]
-        originals = _originals(history)
-        previous = originals[-1] if originals else None
-        content = measure(arrival.file, previous.size if previous else None)
+        originals = _originals(self.by_name[feed, name_of(arrival.path)])
+        forerunners = [*originals[-1:], *self._renameable(arrival.contract, placed)]
+        forerunners = [each for each in forerunners if each.size == self.longest[each.grown_from]]
+        content = measure(arrival.file, (each.size or 0 for each in forerunners))
         sha256 = content.sha256 if packed is None else packed
         if last and (last.sha256 == sha256 or last.content == content.sha256 != ""):
             return replace(last, content=content.sha256, size=content.size)
         if must_wait:
             return None
+        sources = [each for each in forerunners if each.content in content.beginnings]
+        sources += [each for each in originals if each.content == content.sha256 and each.path != arrival.path]
+        longest = max(sources, key=lambda each: each.size or 0, default=None)
         id = next(self.ids)
-        history.append(
-            Delivery(
-                delivery_id=id,
-                feed=arrival.contract.feed,
-                path=arrival.path,
-                revision=last.revision + 1 if last else 1,
-                sha256=sha256,
-                records=0,
-                refusal=None,
-                reader="",
-                file_state="",
-                landed_in=self.run,
-                landed_at=self.now,
-                content=content.sha256,
-                size=content.size,
-                grown_from=_grown_from(arrival.path, content, originals) or id,
-                **place(arrival.contract, arrival.path),
-            )
+        delivery = Delivery(
+            delivery_id=id,
+            feed=feed,
+            path=arrival.path,
+            revision=last.revision + 1 if last else 1,
+            sha256=sha256,
+            records=0,
+            refusal=None,
+            reader="",
+            file_state="",
+            landed_in=self.run,
+            landed_at=self.now,
+            content=content.sha256,
+            size=content.size,
+            grown_from=longest.grown_from if longest else id,
+            **placed,
         )
-        return history[-1]
+        self._note(delivery)
+        return delivery
+
+    def _renameable(self, contract: Contract, placed: dict[str, Any]) -> list[Delivery]:
+        """Where rows are appended: the files of other names that it could have been."""
+        if contract.settings.key or contract.settings.extract == "full":
+            return []
+        files = self.undated[contract.feed]
+        return [each for each in files if each.name != placed["name"] and each.path_values == placed["path_values"]]
 
 
 def _originals(history: list[Delivery]) -> list[Delivery]:
@@ -116,11 +139,5 @@ def _originals(history: list[Delivery]) -> list[Delivery]:
     return [each for each in history if each.content and first_paths.setdefault(each.content, each.path) == each.path]
 
 
-def _grown_from(path: str, content: Content, originals: list[Delivery]) -> int | None:
-    if originals and originals[-1].content == content.beginning:
-        return originals[-1].grown_from
-    return next((each.grown_from for each in originals if each.content == content.sha256 and each.path != path), None)
-
-
 def _state(arrival: Arrival) -> str:
-    return " ".join(file_state(file) for file in (arrival.file, arrival.sidecar) if file)
+    return " ".join(file_state(file.path) for file in (arrival.file, arrival.sidecar) if file)

@@ -45,7 +45,7 @@ def land(connection: Connection, home: Home, contracts: list[Contract], project:
     comparison = Comparison(entries, reading, unread, run, waits=not home.is_scratch)
     for load in _loads(comparison.changes(arrivals, {each.path for each in found.arrivals})):
         found.unfinished += _land(connection, load, run)
-    found.cut_short = comparison.cut_short
+    found.cut_short += comparison.cut_short
     return found
 
 
@@ -140,7 +140,8 @@ def _copy(connection: Connection, load: list[Change], run: int) -> list[Delivery
                 declared = zip(control.fields, contents.trailer or [], strict=False)
                 controls.store(connection, entry.delivery_id, dict(declared))
         if change.arrival.sidecar:
-            controls.store(connection, entry.delivery_id, controls.read_sidecar(change.arrival.sidecar))
+            with change.arrival.sidecar.on_disk() as sidecar:
+                controls.store(connection, entry.delivery_id, controls.read_sidecar(sidecar))
         if change.is_outdated():
             raise StillChangingError
         entries.append(entry)
@@ -148,7 +149,8 @@ def _copy(connection: Connection, load: list[Change], run: int) -> list[Delivery
 
 
 def _read(arrival: Arrival, settings: readers.Settings) -> Iterator[readers.Batch]:
-    with tqdm(desc=arrival.path, unit=" records", unit_scale=True, delay=2, disable=None, leave=False) as bar:
-        for batch in readers.read(arrival.file, settings):
+    bar = tqdm(desc=arrival.path, unit=" records", unit_scale=True, delay=2, disable=None, leave=False)
+    with bar, arrival.file.on_disk() as file:
+        for batch in readers.read(file, settings):
             yield batch
             bar.update(len(batch.malformed))

@@ -38,6 +38,8 @@ class Delivery:
     part: str
     parts: int
     path_values: str
+    part_number: int | None
+    name: str
 
 
 def load(connection: Connection, condition: str = "true") -> list[Delivery]:
@@ -53,10 +55,15 @@ def store(connection: Connection, entries: list[Delivery]) -> None:
         warehouse.insert(connection, "raw._deliveries", [astuple(entry) for entry in entries])
 
 
+def name_of(path: str) -> str:
+    """Files with one name are versions of each other."""
+    return path.partition("/")[2].lower().removesuffix(".gz")
+
+
 def place(contract: Contract, path: str) -> dict[str, Any]:
-    """The fields that the contract's pattern reads from a path. There are none if no pattern fits it."""
+    """The fields that come from a path. There is only its name if none of the contract's patterns fits it."""
     if not (found := match(contract.settings.files, path.partition("/")[2])):
-        return {}
+        return {"name": name_of(path)}
     values = "/".join(found.values[name] for name in contract.path_columns)
-    fields = {name: getattr(found, name) for name in ("batch_date", "sequence", "edition", "stem", "part", "parts")}
-    return fields | {"path_values": values}
+    fields = {name: value for name, value in vars(found).items() if name != "values"}
+    return fields | {"path_values": values, "name": name_of(path)}

@@ -10,13 +10,16 @@ from weir.contracts import Contract
 from weir.contracts.loading import find_contract
 from weir.errors import WeirError
 from weir.ingest.landing import log
-from weir.ingest.landing.content import measure, unpacked_name
-from weir.ingest.landing.log import REREAD, Delivery
+from weir.ingest.landing.content import measure
+from weir.ingest.landing.inbox import survey
+from weir.ingest.landing.log import REREAD, Delivery, name_of
 from weir.ingest.landing.settings import Readers
 from weir.state import idle, warehouse
 from weir.state.home import Home
 from weir.text.names import literal
 from weir.text.terminal import some
+
+OLD_MARK = "Raw has their numbers with the old decimal mark. If the files are gone, undo the edit or discard them."
 
 
 def blockers(connection: Connection, contracts: list[Contract], project: Path) -> Iterator[str]:
@@ -32,36 +35,33 @@ def blockers(connection: Connection, contracts: list[Contract], project: Path) -
             example = ", ".join(f"{name}: ..." for name in limitable)
             lines.append(f"To limit the edit to some files: for_files: [{{files: PATTERN, {example}}}]")
         lines.append(f"To read them again, from the inbox: weir reread {feed}")
-        lines.append(f"To keep their text as it was read: weir reread {feed} --keep")
-        if "decimal" in names:
-            lines.append(
-                "That text has its stored numbers in the old decimal mark, so 1.234 and 1,234 would be misread."
-            )
+        keep = f"To keep their text as it was read: weir reread {feed} --keep"
+        lines.append(OLD_MARK if "decimal" in names else keep)
         yield "\n".join(lines)
 
 
 def reread(home: Home, project: Path, feed: str, keep: bool) -> str:
     """Say what the next build will do."""
     with warehouse.open_built(home, read_only=False, needs="audit.questions") as connection:
-        reading = Readers(find_contract(list(warehouse.stored_contracts(connection).values()), feed), project)
-        stale = list(_stale(connection, feed, reading))
+        contract = find_contract(list(warehouse.stored_contracts(connection).values()), feed)
+        reading = Readers(contract, project)
+        stale = _stale(connection, feed, reading)
         if not stale:
             raise WeirError(
                 f"The last build found no accepted file of {feed} that was read with other settings. "
                 "If you have edited the contract since, run: dbt build"
             )
+        present = _present(home.inbox, contract, list(stale))
         if keep:
-            entries = [
-                replace(each, reader=reading.of(each.path).kept(each.reader))
-                for each in stale
-                if each.file_state != REREAD or not _is_in(home.inbox, each)
-            ]
+            kept = [each for each in stale if each.file_state != REREAD or each not in present]
+            if misread := [each for each in kept if "decimal" in stale[each]]:
+                raise WeirError(f"{_listed(misread)} cannot be kept. {OLD_MARK}")
+            entries = [replace(each, reader=reading.of(each.path).kept(each.reader)) for each in kept]
             said = f"{len(entries):,} file(s) of {feed} stay as they were read."
         else:
-            entries = [replace(each, file_state=REREAD) for each in stale if _is_in(home.inbox, each)]
+            entries = [replace(each, file_state=REREAD) for each in stale if each in present]
             said = f"The next dbt build reads {len(entries):,} file(s) of {feed} again."
-            found = {entry.delivery_id for entry in entries}
-            if gone := [each for each in stale if each.delivery_id not in found]:
+            if gone := [each for each in stale if each not in present]:
                 advice = (
                     f"The inbox no longer has the content of {_listed(gone)}.\n"
                     f"Put it back, and run this again. To keep the text as it was read: weir reread {feed} --keep"
@@ -81,10 +81,12 @@ def _stale(connection: Connection, feed: str, reading: Readers) -> dict[Delivery
     return {each: names for each in deliveries if (names := reading.of(each.path).differences(each.path, each.reader))}
 
 
-def _is_in(inbox: Path, delivery: Delivery) -> bool:
-    name = unpacked_name(delivery.path)
-    paths = dict.fromkeys([delivery.path, name, f"{name}.gz"])
-    return any(measure(inbox / path).sha256 == delivery.content for path in paths)
+def _present(inbox: Path, contract: Contract, deliveries: list[Delivery]) -> set[Delivery]:
+    """Those whose content is in the inbox under their name."""
+    names = {each.name for each in deliveries}
+    files = [(name_of(arrival.path), arrival.file) for arrival in survey(inbox, [contract]).arrivals]
+    found = {(name, measure(file).sha256) for name, file in files if name in names}
+    return {each for each in deliveries if (each.name, each.content) in found}
 
 
 def _listed(deliveries: list[Delivery]) -> str:
