@@ -15,8 +15,8 @@ from (
     select delivery_id, earlier_path
     from (
         select
-            delivery_id, name, opening_rows,
-            lag(path) over alike as earlier_path, lag(name) over alike as earlier_name, lag(opening_rows) over alike as earlier_rows
+            delivery_id, opening_rows,
+            lag(delivery_id) over alike as earlier_id, lag(path) over alike as earlier_path, lag(opening_rows) over alike as earlier_rows
         from (
             select _delivery_id, _hash, count(*) over (partition by _delivery_id) as opening_rows
             from (
@@ -28,8 +28,8 @@ from (
         inner join deliveries on _delivery_id = delivery_id and status is null
         window alike as (partition by _hash order by precedence)
     ) as compared
-    where name <> earlier_name
-    group by delivery_id, earlier_path
+    where earlier_id is not null
+    group by delivery_id, earlier_id, earlier_path
     having count(*) >= 3 and 2 * count(*) > least(max(opening_rows), max(earlier_rows))
 ) as pairs
 group by delivery_id

@@ -166,7 +166,13 @@ class Oracle:
                 return "overwritten"
             if not contract.when_repeated and file.rows and any(old.rows == file.rows for old in earlier):
                 return "repeated"
+            if contract.when_repeated != "count" and any(self.overlap(old, file) for old in earlier):
+                return "overlap"
         return "rejects" if self.is_dirty(file) else None
+
+    def overlap(self, *files):
+        one, other = ({record.row for record in self.records[file][:20] if record.is_valid} for file in files)
+        return len(one & other) >= 3 and len(one & other) > min(len(one), len(other)) / 2
 
     def is_dirty(self, file):
         rejects = sum(not record.is_valid for record in self.records[file])

@@ -49,7 +49,8 @@ def test_each_member_is_a_file_and_feeds_can_share_a_folder(tmp_path):
     assert project.rows("select max(revision) from raw._deliveries") == [(1,)]
 
     trial = project.write("more.zip", packed({"a/drivers.csv": "driver\nCy\n"}))
-    assert json.loads(project.weir("check", "drivers", trial, "--json", "--rows").output)["rows"] == [{"driver": "Cy"}]
+    verdict = project.weir("check", "drivers", trial, "--json", "--rows").output.splitlines()[-1]
+    assert json.loads(verdict)["rows"] == [{"driver": "Cy"}]
 
 
 def test_no_member_leaves_its_archive(tmp_path):
@@ -80,3 +81,9 @@ def test_a_member_with_a_wrong_checksum_is_refused(tmp_path):
     file.write_bytes(file.read_bytes().replace(b"1250", b"1251"))
     with pytest.raises(UnreadableError, match="damaged"), archives.members(file)["a.csv"].on_disk():
         pass
+
+
+def test_a_word_in_the_names_of_a_full_extract_is_a_question(tmp_path):
+    project, files = new_project(tmp_path), {f"2025-03-01_{word}.csv": f"bin,n\n{word},1\n" for word in ("am", "pm")}
+    assert "--files '{date}_{source}.csv'" in add(project, "bins", files, "--extract full", expect=1)
+    assert "From the file's path" in add(project, "bins", files, "--extract full --files {date}_{aisle}.csv")

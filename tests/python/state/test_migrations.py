@@ -151,6 +151,7 @@ def test_files_that_format_1_landed_are_known_by_their_content_and_their_setting
     project.deliver("packed/e.csv.gz", gzip.compress(b"id,n\n1,1\n", mtime=2))
     project.add_feed("stored", columns, files="*", decimal=".")
     assert "of stored were read with another decimal" in project.build(expect=1).output
+    assert "cannot be kept" in project.weir("reread", "stored", "--keep", expect=1).output
     project.weir("reread", "stored")
     project.build()
     assert project.published("from packed union all from stored order by n") == [(1, 1), (1, 1.125)]
