@@ -9,6 +9,11 @@ import click
 from weir.errors import WeirError
 
 
+def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """Values are given between commas, or else by repeating the option."""
+    return tuple(map(str.strip, values[0].split(","))) if len(values) == 1 else values
+
+
 @click.command()
 @click.argument("feed")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
@@ -21,9 +26,13 @@ from weir.errors import WeirError
 @click.option("--encoding", help="The text's encoding if it is not UTF-8, such as cp1252.")
 @click.option("--null", "nulls", multiple=True, help="A marker for no value, in place of the usual ones. Repeatable.")
 @click.option("--format", help="The format, if the extension does not tell it.")
-@click.option("--separator", help="CSV: the character between fields; \\t for a tab.")
-@click.option("--header", multiple=True, metavar="NAME", help="For files with no header: a column's name. Repeatable.")
-@click.option("--sheet", help="Excel: the sheet with the table.")
+@click.option("--separator", help="CSV: the text between fields; \\t for a tab.")
+@click.option("--widths", multiple=True, callback=_listed, help="Fixed-width text: each field's length, as in 6,12,8.")
+@click.option("--escape", type=click.Choice(["backslash", "none"]), help="CSV: whether a backslash is an escape.")
+@click.option("--header", multiple=True, callback=_listed, help="For files with no header: the names, as in id,town.")
+@click.option("--header-rows", type=click.IntRange(1), metavar="N", help="How many rows the header has.")
+@click.option("--fill-down", multiple=True, metavar="COLUMN", help="Its empty cells take the value above. Repeatable.")
+@click.option("--sheet", multiple=True, help="Workbooks: a sheet to read; '*' for all, '!Notes' for not. Repeatable.")
 @click.option("--records", help="JSON and XML: the dotted path to the records.")
 @click.option("--descriptor", type=click.Path(exists=True, dir_okay=False), help="Protobuf: the descriptor set.")
 @click.option("--message", help="Protobuf: the type of the messages.")
@@ -50,8 +59,8 @@ def command(feed: str, path: Path, **options: Any) -> None:
     if path.is_dir() and path.resolve().parent == inbox.parent.resolve() and path.resolve().name != feed:
         inbox = inbox.with_name(options.setdefault("folder", path.resolve().name))
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}
-    if given.get("separator") == "\\t":
-        given["separator"] = "\t"
+    if "separator" in given:
+        given["separator"] = options["separator"].replace("\\t", "\t")
     if bool(options["descriptor"]) != bool(options["message"]):
         raise WeirError("--descriptor and --message go together. Give both.")
 
