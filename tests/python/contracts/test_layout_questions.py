@@ -54,6 +54,7 @@ def question(folder, content, **given):
         "no,path\n1,C:\\Users\\new\n2,\\N\n",
         "no,tags\n1,a|b\n2,c|d\n",
         "a,,b\n1,,2\n",
+        "county,town\nKent,Deal\nAvon,Bath\n,Ely\n,Rye\n,Wem\n",
         "no,town\n",
     ],
 )

@@ -42,6 +42,8 @@ def test_given_names_that_do_not_fit_the_rows(tmp_path):
         "Account:,12,open\n",
         "Account,12,open\n\n",
         "Fees,North,Final\n,,\n",
+        "Where,,What\n",
+        "Where,Where,2025\n",
     ],
 )
 def test_lines_above_the_header_are_not_taken_for_it(tmp_path, above, columns):

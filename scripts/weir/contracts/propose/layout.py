@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -48,17 +49,11 @@ def settle(
         if _has_header(files, replace(reading, header=None, columns=tuple(names))):
             del settings["header"]
             reading = replace(reading, header=None, columns=tuple(names))
-    tops = list(_tops(files, reading))
-    if not reading.header and not reading.header_rows and (height := _height(tops)):
+    if not reading.header and not reading.header_rows and (height := _height(next(_tops(files, reading), None))):
         settings["header_rows"] = height
         notes.append(f"The header has {height} rows, so each column is named by its group too.")
         reading = replace(reading, header_rows=height)
-        tops = list(_tops(files, reading))
-    for top in tops:
-        _check_formulas(top)
-        if not (reading.header or reading.header_rows or reading.columns):
-            first_row.check(top.place, top.header.names, top.records)
-    if labels := _labels(tops, reading, notes):
+    if labels := _labels((_checked(top, reading) for top in _tops(files, reading)), reading, notes):
         settings["fill_down"] = labels
     return replace(reading, fill_down=labels or None)
 
@@ -114,14 +109,20 @@ def _is_alike(names: list[str], others: list[str]) -> bool:
     return 2 * len(first & second) > max(len(first), len(second))
 
 
-def _height(tops: list[Top]) -> int | None:
+def _height(top: Top | None) -> int | None:
     """The rows of the header, if it has several. They must take in the row that would be the header alone."""
-    for top in tops:
-        for height in (3, 2):
-            start = header.stacked(top.rows, height)
-            if start is not None and start <= top.header.start + 1 and top.header.start < start + height:
-                return height
+    for height in (3, 2):
+        start = header.stacked(top.rows[: top.header.start + 8], height) if top else None
+        if top and start is not None and start <= top.header.start + 1 and top.header.start < start + height:
+            return height
     return None
+
+
+def _checked(top: Top, reading: readers.Settings) -> Top:
+    _check_formulas(top)
+    if not (reading.header or reading.header_rows or reading.columns):
+        first_row.check(top.place, top.header.names, top.records)
+    return top
 
 
 def _check_formulas(top: Top) -> None:
@@ -134,16 +135,13 @@ def _check_formulas(top: Top) -> None:
             )
 
 
-def _labels(tops: list[Top], reading: readers.Settings, notes: list[str]) -> list[str]:
+def _labels(tops: Iterable[Top], reading: readers.Settings, notes: list[str]) -> list[str]:
     """The columns to fill down."""
     labels = {fold(name): name for name in reading.fill_down or ()}
-    known = {fold(name): name for top in tops for name in top.header.names if name}
-    if unknown := [name for folded, name in labels.items() if folded not in known]:
-        raise WeirError(
-            f"--fill-down {unknown[0]} is no column of text or a sheet. Use one of: {', '.join(known.values())}."
-        )
+    known: dict[str, str] = {}
     said = {}
     for top in tops:
+        known |= {fold(name): name for name in top.header.names if name}
         first = next(index for index, name in enumerate([*top.header.names, "none"]) if name)
         for index, name in enumerate(top.header.names):
             snake, option = naming.snake_case(name), f"--fill-down {shlex.quote(name)}"
@@ -160,10 +158,15 @@ def _labels(tops: list[Top], reading: readers.Settings, notes: list[str]) -> lis
                     )
             elif index == first and index not in top.merged and _heads_groups([row[index] for row in top.records]):
                 said[name] = f"{snake} is empty in many rows. If those belong to the value above them: {option}"
+    if unknown := [name for folded, name in labels.items() if folded not in known]:
+        names = ", ".join(known.values())
+        raise WeirError(f"--fill-down {unknown[0]} is no column of text or a sheet. Use one of: {names}.")
     notes += said.values()
     return list(labels.values())
 
 
 def _heads_groups(cells: list[str]) -> bool:
+    """Each value stands once, and most have an empty cell below them."""
     filled = [cell for cell in cells if cell.strip()]
-    return len(set(filled)) == len(filled) > 1 and bool(cells[0].strip()) and 3 * len(filled) <= 2 * len(cells)
+    heads = sum(bool(cell.strip()) and not below.strip() for cell, below in pairwise(cells))
+    return len(set(filled)) == len(filled) > 1 and bool(cells[0].strip()) and 2 * heads > len(filled)

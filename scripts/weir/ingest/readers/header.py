@@ -134,6 +134,9 @@ def _likeliest(rows: Rows) -> int | None:
     usual = max(multimode([width for index, width in widths.items() if not _is_comment(rows[index])] or [1]))
     wide = [index for index, width in widths.items() if width >= usual]
     below = _below_preamble(rows, wide)
+    first = wide[0] if below is None else below
+    if _names_groups(rows[first:]):
+        return first + 1
     if below is not None:
         return below
     numbers = [bool(NUMBER.fullmatch(cell)) for cell in rows[wide[0]]]
@@ -141,6 +144,20 @@ def _likeliest(rows: Rows) -> int | None:
         return wide[0]
     # The first wide row may be data, below a header that leaves its last columns unnamed.
     return next(index for index, width in widths.items() if all(numbers) or 2 * width > usual)
+
+
+def _names_groups(rows: Rows) -> bool:
+    """Whether the first row only groups the columns, which the second names."""
+    if len(rows) < 3 or _has_figures(rows[1]) or _has_figures([cell for cell in rows[0] if not YEAR.fullmatch(cell)]):
+        return False
+    names = list(map(fold, rows[1][: extent(rows[1])]))
+    groups = list(map(fold, rows[0][: len(names)]))
+    if not names or not all(names[1:]) or len(set(names)) < len(names) or extent(rows[0]) > len(names):
+        return False
+    spread = sum(
+        bool(name) and group in ("", before) for name, group, before in zip(names, groups, ["", *groups], strict=False)
+    )
+    return spread > 0 and any(map(_has_figures, rows[2:4]))
 
 
 def _below_preamble(rows: Rows, wide: list[int]) -> int | None:
