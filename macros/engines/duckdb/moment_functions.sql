@@ -15,7 +15,7 @@
         .apply(lambda part: {
             'weekday': part.weekday,
             'serial': case when regexp_full_match(text, '[2-5][0-9]{4}(?:[.,][0-9]+)?')
-                then 'not a date: if it is a spreadsheet''s serial number, format the cell as a date' end,
+                then 'not a date: if it is a spreadsheet''s serial number, add date_format: spreadsheet_1900 to the column' end,
             'day': weir_state.read_day(concat_ws(' ', part.first, part.second, part.third), date_order),
             'clock': weir_state.read_time(if(part.clock = '', '0:00', part.clock)),
             'minutes_east': case
@@ -51,6 +51,21 @@
             else weir_state.moment(make_timestamp(microseconds::bigint), 0, null)
         end)[1];
 
+    -- A third of a day has no exact decimals, so the time is rounded: to the millisecond from eight decimals on, else to the second.
+    create or replace function weir_state.serial_moment(text, origin, first_day) as
+        ([regexp_extract(text, '^{{ weir.serial_pattern() }}$', ['days', 'fraction'])])
+        .apply(lambda part: {
+            'days': try_cast(part.days as integer),
+            'fraction': try_cast(rpad(part.fraction, 10, '0') as bigint),
+            'unit': if(length(part.fraction) >= 8, 1, 1000)
+        })
+        .apply(lambda serial: case when serial.days >= first_day then
+            origin + serial.days + to_milliseconds((serial.fraction * 864 + 50000 * serial.unit) // (100000 * serial.unit) * serial.unit)
+        end)
+        .apply(lambda written: weir_state.moment(
+            written, null, if(year(written) <= 9999, null, 'does not fit the contract''s date_format')
+        ))[1];
+
     create or replace function weir_state.as_date(moment) as
         ([moment])
         .apply(lambda given: case
@@ -64,6 +79,13 @@
         .apply(lambda given: case
             when given.reason is not null then weir_state.unread(given.reason)
             else weir_state.read_as(given.written - to_minutes(coalesce(given.minutes_east, 0)))
+        end)[1];
+
+    -- The instant, if the offset is the one that the zone has so many days later. Null for a moment that has a reason.
+    create or replace function weir_state.as_utc_beside(moment, zone, days) as
+        ([moment])
+        .apply(lambda given: case
+            when given.reason is null then timezone('UTC', timezone(zone, given.written + to_days(days))) - to_days(days)
         end)[1];
 
     -- When clocks change, a local time happens twice or never. The offsets of the days around it show which.
@@ -80,7 +102,7 @@
             when given.if_early = given.if_late then weir_state.read_as(given.if_early)
             when timezone(zone, timezone('UTC', given.if_early)) = given.written then case
                 when timezone(zone, timezone('UTC', given.if_late)) = given.written
-                    then weir_state.unread('happens twice as the clocks go back: write its offset from UTC')
+                    then weir_state.unread('happens twice as the clocks go back, and the order of the rows does not tell which: write its offset from UTC')
                 else weir_state.read_as(given.if_early)
             end
             when timezone(zone, timezone('UTC', given.if_late)) = given.written then weir_state.read_as(given.if_late)

@@ -1,11 +1,18 @@
 {% macro duckdb_number_functions() %}
     {% set patterns = weir.number_patterns() %}
 
+    create or replace function weir_state.undeclared_mark(figure, frame) as
+        case
+            when figure = '' then null
+            when {{ weir.fully_matches('frame', patterns.percent_frame) }} then 'is a percentage: add percent: fraction or points to the column'
+            when {{ weir.fully_matches('frame', patterns.side_frame) }} then 'is marked CR or DR: add negative: CR or DR to the contract'
+        end;
+
     -- Reads a number as sign, digits and a power of ten: (1,234.50) is '-', '123450' and -2.
-    -- `mark` is the declared decimal mark or '', and `decimals` is how many the column holds.
-    create or replace function weir_state.split_number(text, mark, decimals) as
+    -- `mark` is the declared decimal mark or '', and `decimals` is how many the column holds. `shift` is added to the power.
+    create or replace function weir_state.split_number(text, mark, decimals, shift := 0) as
         ([regexp_extract(
-            weir_state.as_typed(text),
+            regexp_replace(weir_state.as_typed(text), {{ weir.literal('^(?:' ~ patterns.accounting_zero ~ ')$') }}, '0'),
             {{ weir.literal('^' ~ patterns.parts ~ '$') }},
             ['before', 'figure', 'exponent', 'after']
         )])
@@ -29,12 +36,12 @@
         .apply(lambda number: {
             'sign': if(number.frame in ('-#', '-#.', '#-', '(#)'), '-', ''),
             'digits': regexp_replace(number.figure, '[^0-9]', '', 'g'),
-            'power': coalesce(try_cast(number.exponent as integer), 0) - length(split_part(number.figure, number.mark, 2)),
+            'power': shift + coalesce(try_cast(number.exponent as integer), 0) - length(split_part(number.figure, number.mark, 2)),
             'has_exponent': number.exponent != '',
             'reason': case
                 when number.frame not in ('#', '#.', '+#', '-#', '-#.', '#-', '(#)') or number.figure in ('', '.', ',')
                     or not (number.fits_point or number.fits_comma)
-                    then if(decimals = 0, 'not a whole number', 'not a number')
+                    then coalesce(weir_state.undeclared_mark(number.figure, number.frame), if(decimals = 0, 'not a whole number', 'not a number'))
                 when number.mark is null
                     then 'could be 1234 or 1.234: add decimal: "." or "," to the contract'
                 when not if(number.mark = '.', number.fits_point, number.fits_comma)
@@ -43,8 +50,8 @@
         })[1];
 
     -- The value is plain digits with exactly `decimals` decimals, so casting it cannot round.
-    create or replace function weir_state.read_decimal(text, mark, decimals) as
-        ([weir_state.split_number(text, mark, decimals)])
+    create or replace function weir_state.read_decimal(text, mark, decimals, shift := 0) as
+        ([weir_state.split_number(text, mark, decimals, shift)])
         .apply(lambda number: struct_insert(
             number,
             -- The number in units of its last decimal: its digits, with zeros added or cut.
@@ -69,8 +76,8 @@
         end)[1];
 
     -- A fraction becomes the nearest double, as the type says. A whole number must keep every digit.
-    create or replace function weir_state.read_double(text, mark) as
-        ([weir_state.split_number(text, mark, 17)])
+    create or replace function weir_state.read_double(text, mark, shift := 0) as
+        ([weir_state.split_number(text, mark, 17, shift)])
         .apply(lambda number: struct_insert(
             number, nearest := try_cast(number.sign || number.digits || 'e' || number.power as double)
         ))

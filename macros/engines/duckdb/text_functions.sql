@@ -4,11 +4,15 @@
     create or replace function weir_state.has_digits_at_ends(text) as
         text >= '0' and text < ':' and ascii(text[-1]) between 48 and 57;
 
-    -- Null if nothing is left. Text that starts and ends in visible ASCII has no padding, and is spared the regular expression.
+    create or replace function weir_state.trimmed(text) as nullif(regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g'), '');
+
+    -- Null if nothing is left. Text that starts and ends in visible ASCII, and not in a quote, is spared the regular expressions.
     create or replace function weir_state.unpadded(text) as
         case
-            when text >= '!' and text < '~' and ascii(text[-1]) between 33 and 126 then text
-            else nullif(regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g'), '')
+            when text >= '!' and text < '~' and ascii(text[-1]) between 35 and 126 then text
+            when contains(text, '="') and regexp_full_match(text, '(?:{{ padding }})?{{ weir.text_formula_pattern() }}(?:{{ padding }})?')
+                then weir_state.trimmed(replace(regexp_extract(text, '(?s)"(.*)"', 1), '""', '"'))
+            else weir_state.trimmed(text)
         end;
 
     -- An é may be stored as one character or two. Both look the same, so they must be the same key.

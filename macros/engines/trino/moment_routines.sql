@@ -24,7 +24,7 @@
         end;
         return array[dated[1] || ' ' || clock[1], cast(east as varchar), case
             when {{ weir.fully_matches('text', '[2-5][0-9]{4}(?:[.,][0-9]+)?') }}
-                then 'not a date: if it is a spreadsheet''s serial number, format the cell as a date'
+                then 'not a date: if it is a spreadsheet''s serial number, add date_format: spreadsheet_1900 to the column'
             else coalesce(dated[2], clock[2], if(part[1] <> '' and part[1] <> weekday, 'names the wrong day of the week'))
         end];
     end;
@@ -43,7 +43,7 @@
     create or replace function {{ f }}.epoch_moment(text varchar, decimals integer) returns array(varchar)
     begin
         declare microseconds decimal(38, 0) default
-            try_cast(replace({{ f }}.read_decimal(text, '.', decimals)[1], '.') as decimal(38, 0));
+            try_cast(replace({{ f }}.read_decimal(text, '.', decimals, 0)[1], '.') as decimal(38, 0));
         declare reason varchar default case
             when microseconds is null then {{ off_format }}
             when microseconds < -62135596800000000 or microseconds > 253402300799999999
@@ -55,6 +55,17 @@
         declare origin varchar default '0001-01-01 00:00:00.' || lpad(cast(since % 1000000 as varchar), 6, '0');
         declare midnight timestamp(6) default date_add('day', since / 86400000000, cast(origin as timestamp(6)));
         return array[cast(date_add('second', since / 1000000 % 86400, midnight) as varchar), '0', reason];
+    end;
+
+    create or replace function {{ f }}.serial_moment(text varchar, origin date, first_day integer) returns array(varchar)
+    begin
+        declare days bigint default try_cast({{ weir.trino_group('text', weir.serial_pattern(), 1) }} as bigint);
+        declare fraction varchar default {{ weir.trino_group('text', weir.serial_pattern(), 2) }};
+        declare unit bigint default if(length(fraction) >= 8, 1, 1000);
+        declare since bigint default (cast(rpad(fraction, 10, '0') as bigint) * 864 + 50000 * unit) / (100000 * unit) * unit;
+        declare written timestamp(6) default date_add('millisecond', 86400000 * days + since, cast(origin as timestamp(6)));
+        declare fits boolean default (days >= first_day and year(written) <= 9999);
+        return array[if(fits, cast(written as varchar)), null, if(fits, null, {{ off_format }})];
     end;
 
     create or replace function {{ f }}.as_date(given array(varchar)) returns array(varchar)
@@ -73,6 +84,12 @@
     create or replace function {{ f }}.seconds_east(utc timestamp(6), place varchar) returns bigint
     return date_diff('second', utc, cast(at_timezone(with_timezone(utc, 'UTC'), place) as timestamp(6)));
 
+    create or replace function {{ f }}.as_utc_beside(given array(varchar), place varchar, days integer) returns varchar
+    begin
+        declare written timestamp(6) default if(given[3] is null, cast(given[1] as timestamp(6)));
+        return cast(date_add('second', -{{ f }}.seconds_east(date_add('day', days, written), place), written) as varchar);
+    end;
+
     create or replace function {{ f }}.as_utc_from(given array(varchar), place varchar) returns array(varchar)
     begin
         declare written timestamp(6) default cast(given[1] as timestamp(6));
@@ -83,7 +100,7 @@
         return case
             when given[3] is not null or given[2] is not null then {{ f }}.as_utc(given)
             when is_early and is_late and early <> late
-                then array[null, 'happens twice as the clocks go back: write its offset from UTC']
+                then array[null, 'happens twice as the clocks go back, and the order of the rows does not tell which: write its offset from UTC']
             when is_early or is_late then array[cast(date_add('second', -if(is_early, early, late), written) as varchar), null]
             else array[null, 'is skipped as the clocks go forward in ' || place]
         end;

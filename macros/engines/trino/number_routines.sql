@@ -2,9 +2,9 @@
     {% set patterns = weir.number_patterns() %}
 
     -- Gives [sign, digits, power of ten, exponent as written, reason].
-    create or replace function {{ f }}.split_number(text varchar, declared varchar, decimals integer) returns array(varchar)
+    create or replace function {{ f }}.split_number(text varchar, declared varchar, decimals integer, shift integer) returns array(varchar)
     begin
-        declare typed varchar default {{ f }}.as_typed(text);
+        declare typed varchar default regexp_replace({{ f }}.as_typed(text), '\A(?:{{ patterns.accounting_zero }})\z', '0');
         declare figure varchar default {{ weir.trino_group('typed', patterns.parts, 2) }};
         declare exponent varchar default {{ weir.trino_group('typed', patterns.parts, 3) }};
         declare around varchar default
@@ -22,9 +22,13 @@
         return array[
             if(contains(array['-#', '-#.', '#-', '(#)'], frame), '-', ''),
             regexp_replace(figure, '[^0-9]'),
-            cast(coalesce(try_cast(exponent as bigint), 0) - coalesce(length(split_part(figure, mark, 2)), 0) as varchar),
+            cast(shift + coalesce(try_cast(exponent as bigint), 0) - coalesce(length(split_part(figure, mark, 2)), 0) as varchar),
             exponent,
             case
+                when figure <> '' and {{ weir.fully_matches('frame', patterns.percent_frame) }}
+                    then 'is a percentage: add percent: fraction or points to the column'
+                when figure <> '' and {{ weir.fully_matches('frame', patterns.side_frame) }}
+                    then 'is marked CR or DR: add negative: CR or DR to the contract'
                 when not contains(array['#', '#.', '+#', '-#', '-#.', '#-', '(#)'], frame) or contains(array['', '.', ','], figure)
                     or not (fits_point or fits_comma)
                     then if(decimals = 0, 'not a whole number', 'not a number')
@@ -35,9 +39,9 @@
         ];
     end;
 
-    create or replace function {{ f }}.read_decimal(text varchar, mark varchar, decimals integer) returns array(varchar)
+    create or replace function {{ f }}.read_decimal(text varchar, mark varchar, decimals integer, shift integer) returns array(varchar)
     begin
-        declare number array(varchar) default {{ f }}.split_number(text, mark, decimals);
+        declare number array(varchar) default {{ f }}.split_number(text, mark, decimals, shift);
         declare whole_digits bigint default length(number[2]) + cast(number[3] as bigint);
         declare kept bigint default greatest(whole_digits + decimals, 0);
         declare units varchar default rpad(rpad('', decimals + 1, '0') || number[2], kept + decimals + 1, '0');
@@ -57,9 +61,9 @@
         ];
     end;
 
-    create or replace function {{ f }}.read_double(text varchar, mark varchar) returns array(varchar)
+    create or replace function {{ f }}.read_double(text varchar, mark varchar, shift integer) returns array(varchar)
     begin
-        declare number array(varchar) default {{ f }}.split_number(text, mark, 17);
+        declare number array(varchar) default {{ f }}.split_number(text, mark, 17, shift);
         declare plain varchar default number[1] || number[2] || 'e' || number[3];
         declare nearest double default try_cast(plain as double);
         -- A double is an integer below 2^53 times a power of two, and in those terms it can be cast exactly.

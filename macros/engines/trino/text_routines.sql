@@ -8,11 +8,24 @@
     create or replace function {{ f }}.has_digits_at_ends(text varchar) returns boolean
     return (text >= '0' and text < ':' and substr(text, -1) >= '0' and substr(text, -1) < ':');
 
-    create or replace function {{ f }}.unpadded(text varchar) returns varchar
+    create or replace function {{ f }}.unread(reason varchar) returns array(varchar)
+    return array[null, reason];
+
+    create or replace function {{ f }}.trimmed(text varchar) returns varchar
     begin
         declare rest varchar default
             trim(both U&'{{ spaces }}\0000\0009\000A\000B\000C\000D\0085\200B\2028\2029\FEFF' from text);
         return if(rest <> '', rest);
+    end;
+
+    create or replace function {{ f }}.unpadded(text varchar) returns varchar
+    begin
+        declare rest varchar default {{ f }}.trimmed(text);
+        return case
+            when starts_with(rest, '="') and {{ weir.fully_matches('rest', weir.text_formula_pattern()) }}
+                then {{ f }}.trimmed(replace(substr(rest, 3, length(rest) - 3), '""', '"'))
+            else rest
+        end;
     end;
 
     create or replace function {{ f }}.composed(text varchar) returns varchar

@@ -1,13 +1,13 @@
 macros:
   - name: clean_text
-    description: SQL for the text without its padding; null when that is empty or a null marker.
+    description: SQL for the text without its padding; null when that is empty, a null marker or a `missing` code.
     arguments:
       - {name: expression, type: string, description: SQL that yields the landed text.}
       - &data_type {name: data_type, type: string, description: "The column's type, one that `type_family` knows."}
       - &spelling
         name: spelling
         type: optional[dict[str, any]]
-        description: Any of `nulls`, `decimal`, `date_order`, `date_format` and `time_zone`. A wrong setting stops compilation.
+        description: Any of the settings of docs/values.md, such as `nulls` and `decimal`. A wrong setting stops compilation.
 
   - name: read_value
     description: SQL of exactly `data_type`; null when the text is null or has no single exact reading. It never raises.

@@ -13,6 +13,9 @@
         {%- set unpadded = 'case when ' ~ is_stored ~ ' then ' ~ stored ~ ' else ' ~ unpadded ~ ' end' -%}
     {%- endif -%}
     case
+        {%- if is_number and weir.full_spelling(spelling).missing %}
+        when {{ weir.is_missing_code(expression, weir.full_spelling(spelling)) }} then null
+        {%- endif %}
         {%- if nulls is none and not is_text %}
         when {{ weir.value_function('has_digits_at_ends', expression) }} then {{ expression }}
         {%- endif %}
@@ -23,6 +26,19 @@
             {% for marker in markers or [''] %}{{ weir.literal(marker if is_text else marker | lower) }}{{ ', ' if not loop.last }}{% endfor %}
         ) then {{ weir.value_function('composed', unpadded) if is_text else unpadded }}
     end
+{%- endmacro %}
+
+
+{#- A code goes by its value, so -9999 is also -9,999.00 and (9999). That takes a cast, and none of the checks of a reading. -#}
+{% macro is_missing_code(expression, spelling) -%}
+    {%- set thousands = '\\.' if spelling.decimal == ',' else ',' -%}
+    {%- set stored = '(\\.[0-9]+)' ~ weir.stored_number_ending() -%}
+    {%- set bare = weir.replace_all(expression, stored ~ '|' ~ thousands ~ '([0-9]{3})\\b|[^0-9A-Za-z.,(−–+-]', '$1$2') -%}
+    {%- set signed = weir.replace_all(bare, '\\A[(−–](.*)|\\A(.+)-\\z', '-$1$2') -%}
+    coalesce(
+        {%- if spelling.decimal != ',' %}try_cast({{ expression }} as double), {% endif -%}
+        try_cast(replace({{ signed }}, ',', '.') as double)
+    ) in ({{ spelling.missing | map('float') | join(', ') }})
 {%- endmacro %}
 
 

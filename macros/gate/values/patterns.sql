@@ -2,15 +2,27 @@
 {% macro number_patterns() %}
     {% set indian = '[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}' %}
     {% set spaced = "[0-9]*|[1-9][0-9]{0,2}(?:(?: [0-9]{3})+|(?:'[0-9]{3})+)" %}
+    {% set currency = '(?:US|AU?|CA?|NZ|HK|MX|R|S)?\\$|[€£¥￥₹₩₽₺₪₫₴₦₱฿]|zł|Kč|kr'
+        ~ '|AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW'
+        ~ '|MXN|MYR|NGN|NOK|NZD|PHP|PLN|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR' %}
     {{ return({
-        'currency': '(?:US|AU?|CA?|NZ|HK|MX|R|S)?\\$|[€£¥￥₹₩₽₺₪₫₴₦₱฿]|zł|Kč|kr'
-            ~ '|AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW'
-            ~ '|MXN|MYR|NGN|NOK|NZD|PHP|PLN|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR',
+        'currency': currency,
+        'accounting_zero': '(?:%s)\\.?\\p{Zs}*[-−–—]|[-−–—]\\p{Zs}*(?:%s)\\.?' % (currency, currency),
+        'percent_frame': '[-+(]?(?:#\\)?[%％]|[%％]#)[-)]?',
+        'side_frame': '(?i:#[CD]R\\.?|[CD]R\\.?#)',
         'with_point': '(?:' ~ spaced ~ '|[1-9][0-9]{0,2}(?:,[0-9]{3})+|' ~ indian ~ ')(?:\\.[0-9]+)?',
         'with_comma': '(?:' ~ spaced ~ '|[1-9][0-9]{0,2}(?:\\.[0-9]{3})+)(?:,[0-9]+)?',
         'parts': "([^0-9.,#]*)([0-9.,]?(?:[0-9.,' ]*[0-9])?)(?:[eE]([+-]?[0-9]{1,3}))?([^0-9#]*)",
     }) }}
 {% endmacro %}
+
+
+{#- Fits ="00123", with which an export keeps a spreadsheet from reading text as a number. -#}
+{% macro text_formula_pattern() %}{{ return('="[^"]*(?:""[^"]*)*"') }}{% endmacro %}
+
+
+{#- Its groups are the days and their fraction. A fraction needs four digits before it: 45,296 may group thousands. -#}
+{% macro serial_pattern() %}{{ return('([0-9]{4,7}|[0-9]{1,3}\\z)(?:[.,]([0-9]+))?') }}{% endmacro %}
 
 
 {#- Its groups are the weekday, three fields of a date, the clock, UTC by name, and an offset's sign, hours and minutes. -#}

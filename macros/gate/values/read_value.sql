@@ -10,12 +10,12 @@
         when lower({{ text }}) in ('false', 'f', 'no', 'n', '0', 'off') then false
     end
     {%- elif canonical -%}
-    {#- The lenient reading is slow, so it is spared canonical text, nulls, and ASCII text that has no digit. -#}
+    {#- The lenient reading is slow, so it is spared canonical text, nulls, and ASCII text that has no digit or dash. -#}
     {%- set has_comma = spelling.decimal == ',' and family in ['integer', 'decimal', 'float'] -%}
     {%- set castable = "replace(" ~ text ~ ", ',', '.')" if has_comma else text -%}
     case
         when {{ weir.fully_matches(text, canonical) }} then {{ weir.cast_canonical(castable, data_type) }}
-        when {{ text }} is null or {{ weir.fully_matches(text, '[ -/:-~]*') }} then null
+        when {{ text }} is null or {{ weir.fully_matches(text, '[ -,./:-~]*') }} then null
         else {{ weir.cast_or_null(weir.reading(text, data_type, spelling) ~ weir.field('value'), data_type) }}
     end
     {%- else -%}
@@ -44,7 +44,9 @@
     {% set day = '[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}' %}
     {% set clock = '(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(?:\\.[0-9]{1,6})?' %}
     {% set mark = ',' if spelling.decimal == ',' else '\\.' %}
-    {% if family == 'float' %}
+    {% if spelling.percent == 'fraction' and family in ['integer', 'decimal', 'float'] %}
+        {{ return(none) }}
+    {% elif family == 'float' %}
         {{ return('-?[0-9]{1,15}(?:' ~ mark ~ '[0-9]{1,20})?') }}
     {% elif family in ['integer', 'decimal'] %}
         {% set scale = weir.scale_of(data_type) %}

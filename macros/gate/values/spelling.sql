@@ -3,7 +3,10 @@
     {% set given = (spelling or {}).get %}
     {{ return({
         'nulls': given('nulls'),
+        'missing': given('missing') or [],
         'decimal': given('decimal'),
+        'negative': given('negative'),
+        'percent': given('percent'),
         'date_order': given('date_order'),
         'date_format': given('date_format'),
         'time_zone': none if given('time_zone') == 'UTC' else given('time_zone'),
