@@ -28,7 +28,7 @@ TYPES = {
     "vast": (["1e-300", "1.5e300"], "double"),
     "fine": (["0." + "123456789" * 5, "1"], "varchar"),
     "shortened": (["1.23457E+11", "5"], "varchar"),
-    "share": (["5%", "12%"], "varchar"),
+    "share": (["5%", "12%"], "decimal(18, 2)"),
     "country": (["NO", "NO"], "varchar"),
     "letters": (["T", "N"], "varchar"),
     "order_date": (["20240105", "20240131"], "date"),

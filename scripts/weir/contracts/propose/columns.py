@@ -1,17 +1,15 @@
 """Look at each column of the landed files."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 from tqdm import tqdm
 
-from weir.contracts.propose import naming, rules
+from weir.contracts.propose import codes, naming, rules
 from weir.contracts.propose.sources import Source
 from weir.contracts.propose.types import Reading, find_reading
 from weir.contracts.propose.values import Spelling, Values
 from weir.dbt.macros import Macros
-from weir.errors import WeirError
 from weir.ingest.landing.raw import OWN_COLUMNS
 from weir.text.names import fold
 
@@ -24,7 +22,8 @@ class Column(Reading):
     is_keyword: bool
     looks_personal: bool
     has_commas: bool
-    settings: dict[str, Any] = field(default_factory=dict)
+    likely_codes: list[float] = field(default_factory=list)
+    """Numbers that may stand for no value, while nobody has said which do."""
     tests: list[str] = field(default_factory=list)
     """Each is one line of YAML."""
 
@@ -37,10 +36,6 @@ class Column(Reading):
         """One that stays text for the sake of a few values counts too."""
         return self.is_moment or (self.misfits > 0 and bool(naming.MOMENT.search(self.name)))
 
-    @property
-    def is_number(self) -> bool:
-        return self.data_type.startswith(("bigint", "decimal", "double"))
-
 
 def study_columns(connection: Connection, weir: Macros, sources: list[Source], given: Spelling) -> list[Column]:
     landed = {fold(name): name for name in connection.table("landed").columns if name not in OWN_COLUMNS}
@@ -50,11 +45,11 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
     in_every_file = set.intersection(*(set(map(fold, source.headers)) for source in sources if source.headers))
 
     columns = []
-    headed: dict[str, bool] = {}
     names = naming.column_names(list(headers.values())).items()
     for header, name in tqdm(names, desc="Typing", unit="column", delay=2, disable=None, leave=False):
         values = Values(connection, weir, landed[fold(header)], given.get("nulls"))
         reading = find_reading(values, name, given)
+        likely_codes = _consider_codes(values, name, reading, given)
         column = Column(
             **vars(reading),
             name=name,
@@ -63,18 +58,26 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
             is_keyword=name in naming.keywords(),
             looks_personal=rules.looks_personal(values, name),
             has_commas=bool(values.matching(".*,.*")),
+            likely_codes=likely_codes,
         )
-        if column.data_type != "varchar":
-            spelled = {setting: fitting[0] for setting, fitting in reading.choices.items()}
-            headed[header] = values.would_read(header, column.data_type, spelled)
         if fold(name) != fold(header):
             column.settings["aliases"] = [header]
         if fold(header) not in in_every_file:
             column.settings["optional"] = True
-        if not column.looks_personal:
+        if not column.looks_personal and "negative" not in column.choices:
             column.tests = rules.value_rules(values, name, column.data_type)
         columns.append(column)
-    # Years or sizes can head the columns of a cross table, though not its first.
-    if headed and all(headed.values()) and (next(iter(headers.values())) in headed or not "".join(headed).isdigit()):
-        raise WeirError(f"The first row of {sources[0].name} looks like a record. Add a row of column names above it.")
     return columns
+
+
+def _consider_codes(values: Values, name: str, reading: Reading, given: Spelling) -> list[float]:
+    """Give the reading the `missing` codes that hold for it. If none were given, return those to ask about."""
+    if not reading.is_number or naming.ID.search(name) or naming.CODE.search(name):
+        return []
+    if "missing" not in given:
+        return codes.likely(values, name, reading)
+    if found := codes.holding(values, name, reading, [float(code) for code in given["missing"]]):
+        reading.settings["missing"] = [int(code) if code.is_integer() else code for code in found]
+        reading.remark = f"No value: {', '.join(map(codes.written, found))}. {reading.remark}".strip()
+        values.drop_codes(reading.spelling)
+    return []

@@ -15,6 +15,9 @@ CODE = re.compile(
     r"|sku|ean|upc|gtin|isbn|barcode|iban|ssn|account|pin|version|ip)$"
 )
 MONEY = re.compile(r"(^|_)(amount|price|cost|revenue|sales|fee|tax|balance|discount|subtotal|total|salary)$")
+ABOUT_MONEY = re.compile(
+    MONEY.pattern.removesuffix("$") + r"s?(_|$)|(^|_)(amt|refund|payment|paid|profit|debit|credit|usd|eur|gbp)(_|$)"
+)
 QUANTITY = re.compile(r"(^|_)(quantity|qty|count|units|price|cost|age|weight|duration)$")
 CATEGORY = re.compile(r"(^|_)(status|type|kind|category|class|currency|method|channel|segment|tier|priority|unit)$")
 MOMENT = re.compile(r"(^|_)(date|day|dt|time|timestamp|ts|at|on|created|updated|modified)(_|$)")
@@ -26,6 +29,15 @@ PERSONAL = re.compile(
     r"|gender|ethnicity|password|salary|card_number|national_id|tax_id)(_|$)"
 )
 
+WORD_BREAK = re.compile(
+    r"(?<=[A-Za-z0-9])(?=[A-Z][a-z]{2})|(?<=[a-z])(?=I[Dd])"  # xAxis, HTTPStatus, pId
+    r"|(?<=[a-z]{2})(?=[A-Z])"  # unitNo, and not kWh or pH
+    r"|(?<=[A-Z][a-z])(?=[A-Z][a-z]|[A-Z]{2}(?![a-z]))"  # PoNo, TxID, and not YoY or MiB
+    r"|(?<=[0-9])(?=[A-Z][a-z]|[A-Z]{2}(?![a-z]))"  # Q1YTD, and not B2B
+)
+UNITS = re.compile(r"(kWh|(?<![a-z])(?:mmHg|inHg|[kM]VArh?|[kMGT]Whr|[kMG]Bps|OAuth))(?![a-z])")
+"""Those whose capitals alone would be misread."""
+
 
 @cache
 def keywords() -> frozenset[str]:
@@ -36,7 +48,8 @@ def keywords() -> frozenset[str]:
 
 def snake_case(header: str) -> str:
     text = unicodedata.normalize("NFKC", header).replace("%", " pct ").replace("#", " number ")
-    text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).lower()
+    text = UNITS.sub(lambda unit: f" {unit[0].lower()} ", re.sub("\u03bc(?=[A-Za-z])", "u", text))
+    text = WORD_BREAK.sub(" ", text).lower()
     text = "".join(character for character in text if not unicodedata.category(character).startswith("M"))
     name = "_".join(re.findall(r"[^\W_]+", text))[:100]
     return name if name[:1].isalpha() else f"column_{name}".strip("_")

@@ -1,6 +1,7 @@
 """The narrowest type that reads every value of a column and loses nothing."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from weir.contracts.propose import naming
 from weir.contracts.propose.values import Spelling, Values
@@ -8,6 +9,7 @@ from weir.contracts.propose.values import Spelling, Values
 BOOLEANS = ({"true", "false"}, {"true"}, {"false"}, {"yes", "no"}, {"y", "n"}, {"t", "f"})
 MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
+SIDES = ("CR", "DR")
 
 
 @dataclass
@@ -19,6 +21,19 @@ class Reading:
     misfits: int = 0
     type_if_comma: str | None = None
     """Where both marks fit, the type depends on which is chosen: 1.234 may be a whole number."""
+    may_be_date: bool = False
+    """A number that could count days or seconds. The remark says how to declare it."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Those of this column alone."""
+
+    @property
+    def is_number(self) -> bool:
+        return self.data_type.startswith(("bigint", "decimal", "double"))
+
+    @property
+    def spelling(self) -> Spelling:
+        """One that reads the column."""
+        return {setting: fitting[0] for setting, fitting in self.choices.items()} | self.settings
 
 
 def find_reading(values: Values, name: str, given: Spelling) -> Reading:
@@ -26,12 +41,14 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         return Reading(remark="No values yet.")
     if set(values.distinct("lower(bare)", 3)) in BOOLEANS:
         return Reading("boolean")
-    if values.matching("[^0-9０-９]*") > values.few:  # noqa: RUF001
+    if values.matching("[^0-9０-９]*") - values.matching(_zero(values)) > values.few:  # noqa: RUF001
         return Reading()
     if naming.MOMENT.search(name) and values.matching("(19|20)[0-9]{6}([0-9]{6})?") >= values.present - values.few:
         reading = _moment(values, given) or _number(values, name, given)
     elif naming.CODE.search(name) and not values.matching("[0-9]+[.]0"):
         return Reading(remark="A code, so a leading zero is kept." if values.matching("[0-9]+") else "")
+    elif values.count("is_formula and regexp_full_match(bare, '[0-9]+')") > values.present / 2 and not _is_size(name):
+        return Reading(remark="The file marks it as text, so a leading zero is kept.")
     else:
         reading = _number(values, name, given) or _moment(values, given) or _time(values)
     if not reading and given.keys() & {"decimal", "date_order"} and (other := find_reading(values, name, {})).choices:
@@ -44,33 +61,87 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
     return reading
 
 
+def _zero(values: Values) -> str:
+    return str(values.weir.number_patterns()["accounting_zero"])
+
+
+def _is_size(name: str) -> bool:
+    return bool(naming.QUANTITY.search(name) or naming.MONEY.search(name))
+
+
 def _number(values: Values, name: str, given: Spelling) -> Reading | None:
-    """Marks and sizes are judged on shapes, where 1 stands for 1 to 9: a million numbers have few of them."""
+    """Numbers are judged on their shapes, where 1 stands for 1 to 9: a million numbers have few of them."""
     shape = "if(bare ilike '%e%', bare, translate(bare, '23456789', '11111111'))"
     values.connection.execute(f"""
         create or replace table shapes as
         select {shape} as shape, sum(rows) as rows from seen where bare is not null group by shape
     """)
-    sizes = {mark: _size(values, mark) for mark in ([given["decimal"]] if "decimal" in given else MARKS)}
+    if _shaped(values, ".*[%\uff05].*") > values.present / 2:
+        return _percentages(values, name, given)
+    if sides := [side for side in SIDES if _shaped(values, values.weir.side_pattern([side]))]:
+        return _credits_and_debits(values, name, given, sides)
+    return _plain_number(values, name, given, {})
+
+
+def _shaped(values: Values, pattern: str) -> int:
+    query = f"select coalesce(sum(rows), 0) from shapes where {values.weir.fully_matches('shape', pattern)}"
+    return int(values.ask(query))
+
+
+def _percentages(values: Values, name: str, given: Spelling) -> Reading | None:
+    """They become fractions, as in a workbook."""
+    spelling = {"percent": "fraction"}
+    is_mixed = _shaped(values, "[^%\uff05]*[1-9][^%\uff05]*")
+    reading = _plain_number(values, name, given, spelling)
+    if not reading or reading.data_type == "varchar":
+        return reading
+    if is_mixed and not reading.misfits:
+        return Reading(remark="Only some have a % sign. For a number, set percent: fraction or points.")
+    return replace(reading, settings=spelling, remark="12.5% is 0.125. For 12.5, set percent: points.")
+
+
+def _credits_and_debits(values: Values, name: str, given: Spelling, sides: list[str]) -> Reading | None:
+    """A number with no mark is read as written. So if only one side is marked, that has to be the negative one."""
+    has_cents = _shaped(values, ".*[.,][0-9]{2}([^0-9].*)?|.*\\p{Sc}.*")
+    if not has_cents and not naming.ABOUT_MONEY.search(name) and "negative" not in given:
+        return None  # CR1041 is as likely the name of a change request.
+    unmarked = values.present - _shaped(values, values.weir.side_pattern(SIDES) + "|[^1-9]*")
+    fitting = sides if len(sides) == 1 and unmarked else list(SIDES)
+    reading = _plain_number(values, name, given, {"negative": fitting[0]})
+    if not reading or reading.data_type == "varchar":
+        return reading
+    if given.get("negative", fitting[0]) not in fitting:
+        return Reading(remark=f"Only {fitting[0]} is marked. Would be {reading.data_type} with negative: {fitting[0]}.")
+    return replace(reading, choices=reading.choices | {"negative": fitting})
+
+
+def _plain_number(values: Values, name: str, given: Spelling, spelling: Spelling) -> Reading | None:
+    """`spelling` says which marks the numbers have."""
+    if spelling:
+        values.connection.execute(f"update shapes set shape = {values.weir.without_marks('shape', spelling)}")
+    shift = -2 if "percent" in spelling else 0
+    sizes = {mark: _size(values, mark, shift) for mark in ([given["decimal"]] if "decimal" in given else MARKS)}
     fewest = min(size.misfits for size in sizes.values())
     if fewest > values.few:
         return None
     marks = [mark for mark, size in sizes.items() if size.misfits == fewest]
-    if not naming.MONEY.search(name) and values.matching("0[0-9].*|[+][0-9 ]{7,}"):
+    if not naming.MONEY.search(name) and not shift and values.matching("0[0-9].*|[+][0-9 ]{7,}"):
         return Reading(remark="Text keeps the leading zeros." if values.matching("0.+") else "")
-    if len(values.distinct(r"nullif(regexp_replace(bare, '[0-9]?[eE][+-]?[0-9]|[^\pL\p{Sc}]', '', 'g'), '')", 2)) > 1:
+    currency = r"nullif(regexp_replace(shape, '[0-9]?[eE][+-]?[0-9]|[^\pL\p{Sc}]', '', 'g'), '')"
+    if values.ask(f"select count(distinct {currency}) from shapes") > 1:
         return None if fewest else Reading(remark="A number would drop the currencies, which differ.")
 
     size = sizes[marks[0]]
     data_type = _number_type(size, name)
-    misfits = values.misfits(data_type, {"decimal": marks[0]}) if data_type else values.present
+    misfits = values.misfits(data_type, {**spelling, "decimal": marks[0]}) if data_type else values.present
     if not data_type or (misfits > fewest and size.whole_digits > 18):
         return Reading(remark="Text keeps all the digits.")
     if misfits > values.few:
         return None
     choices = {"decimal": marks} if len(marks) == 1 or values.matching(".*[0-9][.,][0-9].*") else {}
     if_comma = _number_type(sizes[","], name) if "," in marks and not misfits else None
-    return Reading(data_type, choices, _epoch_remark(values, name), misfits, if_comma)
+    remark = _date_remark(values, name)
+    return Reading(data_type, choices, remark, misfits, if_comma, may_be_date=bool(remark))
 
 
 @dataclass(frozen=True)
@@ -83,8 +154,8 @@ class Size:
     has_fractions: bool
 
 
-def _size(values: Values, mark: str) -> Size:
-    number = values.weir.value_function("split_number", "shape", values.weir.literal(mark), 0)
+def _size(values: Values, mark: str, shift: int) -> Size:
+    number = values.weir.value_function("split_number", "shape", values.weir.literal(mark), 0, shift)
     unread = f"select rows from shapes where {number}.reason is not null limit {values.few + 1}"
     misfits = int(values.ask(f"select coalesce(sum(rows), 0) from ({unread})"))
     if misfits > values.few:
@@ -93,10 +164,10 @@ def _size(values: Values, mark: str) -> Size:
         select
             greatest(max(length(ltrim(digits, '0')) + power), 0),
             max(length(trim(digits, '0'))),
-            greatest(min(-power), 0),
+            greatest(min(-power) filter (where regexp_matches(shape, '[0-9]')), 0),
             greatest(max(-power), 0),
             bool_or(trim(right(digits, greatest(-power, 0)), '0') <> '')
-        from (select unnest({number}) from shapes)
+        from (select shape, unnest({number}) from shapes)
         where reason is null
     """).fetchall()[0]
     return Size(misfits, *row)
@@ -115,10 +186,13 @@ def _number_type(size: Size, name: str) -> str | None:
     return f"decimal({18 if size.whole_digits + scale <= 14 else 38}, {scale})"
 
 
-def _epoch_remark(values: Values, name: str) -> str:
+def _date_remark(values: Values, name: str) -> str:
     for unit, digits in (("seconds", 9), ("milliseconds", 12)):
         if naming.MOMENT.search(name) and values.matching(f"1[0-9]{{{digits}}}") == values.present:
             return f"If it is a time, use timestamp with the setting date_format: epoch_{unit}."
+    if naming.MOMENT.search(name) and values.matching("[2-5][0-9]{4}([.,][0-9]+)?") == values.present:
+        kind = "timestamp" if values.matching(".*[.,]0*[1-9].*") else "date"
+        return f"If it is a spreadsheet's date, use {kind} with the setting date_format: spreadsheet_1900 (or _1904)."
     return ""
 
 

@@ -16,6 +16,7 @@ class Values:
     """Fills the table `seen`, so one is in use at a time.
 
     A value is `text` in a varchar column and `bare` in any other, where more markers are null.
+    `is_formula` says that it was written as ="007".
     """
 
     def __init__(self, connection: Connection, weir: Macros, header: str, nulls: list[str] | None) -> None:
@@ -23,7 +24,7 @@ class Values:
         text, bare = (weir.clean_text("original", kind, {"nulls": nulls}) for kind in ("varchar", "bigint"))
         connection.execute(f"""
             create or replace table seen as
-            select {text} as text, {bare} as bare, rows
+            select {text} as text, {bare} as bare, ltrim(original) like '="%' as is_formula, rows
             from (select {identifier(header)} as original, count(*) as rows from landed group by 1)
         """)
         self.present = self.count("bare is not null")
@@ -39,12 +40,14 @@ class Values:
     def matching(self, pattern: str) -> int:
         return self.count(self.weir.fully_matches("bare", pattern))
 
+    def drop_codes(self, spelling: Spelling) -> None:
+        """Take the `missing` codes of a spelling for null from now on."""
+        is_code = self.weir.is_missing_code("bare", spelling)
+        self.connection.execute(f"update seen set text = null, bare = null where {is_code}")
+        self.present = self.count("bare is not null")
+
     def read(self, data_type: str, spelling: Spelling) -> str:
         return str(self.weir.read_value("bare", data_type, spelling))
-
-    def would_read(self, text: str, data_type: str, spelling: Spelling) -> bool:
-        query = f"select {self.read(data_type, spelling)} is not null from (select ? as bare)"
-        return any(map(str.isdigit, text)) and bool(warehouse.value(self.connection, query, text))
 
     def misfits(self, data_type: str, spelling: Spelling) -> int:
         """The rows that this type would quarantine. Counting stops once there are more than a few."""

@@ -1,0 +1,110 @@
+"""Values as offices write them: what `weir add` proposes or asks, and what a build then publishes."""
+
+import pytest
+from test_propose import proposed
+
+from weir.contracts.propose.naming import snake_case
+from weir.errors import WeirError
+
+pytestmark = pytest.mark.xdist_group("test_add_values")
+
+SPREAD = [str(37 * n % 900 + 3) for n in range(1, 41)]
+CODES = {
+    "depth": (["4.5", "6.25", "-999", "5"], ["-999"]),
+    "ozone": (["31,5", "-200,0", "48,1", "-200", "12,9"], ["-200"]),
+    "wind": (["4.1", "999.9", "7.3"], ["999.9"]),
+    "level": (["12", "-8888", "-9999", "15"], ["-9999", "-8888"]),
+    "counter": (["3", "65535", "8"], ["65535"]),
+    "dead_sensor": (["-9999", "-9999"], ["-9999"]),
+    "fee": (["4.50", "-9999.00", "7.25"], ["-9999"]),
+    "nox": ([*SPREAD[:36], *["-300"] * 4], ["-300"]),
+    "age": ([*map(str, range(20, 56)), *["-1"] * 4], ["-1"]),
+    "amount": (["12.50", "-200.00", "31.00"], []),
+    "takings": (["$12.50", "-$200.00", "$31.00"], []),
+    "betrag": (["19.99", "450.00", "-200.00", "120.50"], []),
+    "once_among_many": ([*SPREAD[:39], "-200"], []),
+    "price": (["5", "999", "12"], []),
+    "change": (["-100", "-200", "-300", "5"], []),
+    "celsius": (["20", "21", "-5", "-1"], []),
+    "altitude": (["12", "999", "2500"], []),
+    "tare": (["-1500", "-999", "-20"], []),
+    "store_id": (["1", "2", "9999"], []),
+}
+
+
+def padded(columns):
+    return {name: [*values, *[""] * (40 - len(values))] for name, values in columns.items()}
+
+
+def question(folder, columns, **given):
+    with pytest.raises(WeirError, match="does not guess") as raised:
+        proposed(folder, columns, **given)
+    return str(raised.value)
+
+
+def test_only_a_number_that_stands_apart_and_looks_like_a_code_is_asked_about(tmp_path):
+    said = question(tmp_path, padded({name: values for name, (values, _) in CODES.items()}))
+    asked = [line.split(" stands far")[0].strip().split(": ") for line in said.splitlines()[1:]]
+    found = {(name, code) for names, code in asked for name in names.split(", ")}
+    assert found == {(name, code) for name, (_, codes) in CODES.items() for code in codes}
+    assert "--missing -999 if it is one, or --missing none" in said
+
+
+def test_a_code_holds_only_where_it_is_no_real_value(tmp_path):
+    table = {
+        "ozone": ["31", "-200", "48"],
+        "spared_so_far": ["5", "6", "7"],
+        "amount": ["15", "-200", "30"],
+        "height": ["-900", "-200", "400"],
+    }
+    proposal = proposed(tmp_path, table, missing=["-200"])
+    assert [column.settings for column in proposal.columns] == [{"missing": [-200]}, {"missing": [-200]}, {}, {}]
+    assert "missing" not in proposal.settings and proposal.columns[0].empty_rows == 1
+
+
+def test_a_suspected_code_may_be_called_real(tmp_path):
+    (column,) = proposed(tmp_path, {"depth": ["4", "-999", "5"]}, missing=[]).columns
+    assert (column.data_type, column.settings, column.empty_rows) == ("bigint", {}, 0)
+
+
+def test_the_negative_side_is_asked_for(tmp_path):
+    assert "--negative CR or --negative DR" in question(tmp_path, {"paid": ["5.00 CR", "7.00 Dr"]})
+    assert question(tmp_path, {"paid": ["5.00 CR", "7.00"]}).endswith("add --negative CR")
+
+
+def test_unmarked_debits_never_pass_for_credits(tmp_path):
+    (column,) = proposed(tmp_path, {"paid": ["5.00 CR", "7.00"]}, negative="DR").columns
+    assert column.data_type == "varchar" and "negative: CR" in column.remark
+
+
+def test_what_only_resembles_a_marked_number_stays_text(tmp_path):
+    table = {
+        "street": ["12 Elm Dr", "7 Oak Dr."],
+        "note": ["CR 1041", "DR 1042"],
+        "ticket": ["CR1041", "CR1042"],
+        "cloth": ["80% wool", "20% silk"],
+        "mixed": ["5%", "7%", "0.5"],
+        "lot": ['="41"', '="42"'],
+    }
+    assert {column.data_type for column in proposed(tmp_path, padded(table)).columns} == {"varchar"}
+
+
+def test_date_numbers_are_pointed_out_and_not_assumed(tmp_path):
+    day, staff = proposed(tmp_path, {"paid_on": ["45301", "45302"], "staff": ["45301", "45302"]}).columns
+    assert (day.data_type, "date_format: spreadsheet_1900" in day.remark, staff.remark) == ("bigint", True, "")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *("Usage_kWh usage_kwh", "UsageKWh usage_kwh", "UsagekWh usage_kwh", "kWhUsed kwh_used", "PeakMW peak_mw"),
+        *("Output(MWh) output_mwh", "Load_kVArh load_kvarh", "Battery_mAh battery_mah", "Soil_pH soil_ph"),
+        *("Noise_dBA noise_dba", "BP_mmHg bp_mmhg", "Air_hPa air_hpa", "Size_MiB size_mib", "CO2Level co2_level"),
+        *("tCO2e tco2e", "NOx_\u00b5g/m\u00b3 nox_ug_m3", "HbA1c hba1c", "B2BSales b2b_sales", "GrowthYoY growth_yoy"),
+        *("OrderIDs order_ids", "IPv4Address ipv4_address", "HTTPStatus http_status", "InvoiceNo invoice_no"),
+        *("customerID customer_id", "xAxis x_axis", "PoNo po_no", "TxID tx_id", "Q1YTD q1_ytd", "isOK is_ok"),
+    ],
+)
+def test_units_and_acronyms_stay_whole_in_a_name(pair):
+    header, name = pair.split()
+    assert snake_case(header) == name
