@@ -61,9 +61,9 @@
     begin
         declare days bigint default try_cast({{ weir.trino_group('text', weir.serial_pattern(), 1) }} as bigint);
         declare fraction varchar default {{ weir.trino_group('text', weir.serial_pattern(), 2) }};
-        declare unit bigint default if(length(fraction) >= 8, 1, 1000);
+        declare unit integer default if(length(fraction) >= 8, 1, 1000);
         declare since bigint default (cast(rpad(fraction, 10, '0') as bigint) * 864 + 50000 * unit) / (100000 * unit) * unit;
-        declare written timestamp(6) default date_add('millisecond', 86400000 * days + since, cast(origin as timestamp(6)));
+        declare written timestamp(6) default date_add('millisecond', since, date_add('day', days, cast(origin as timestamp(6))));
         declare fits boolean default (days >= first_day and year(written) <= 9999);
         return array[if(fits, cast(written as varchar)), null, if(fits, null, {{ off_format }})];
     end;
