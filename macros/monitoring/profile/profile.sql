@@ -24,7 +24,8 @@ counted as (
 {{ weir.column_statistics(feed) | trim }},
 
 tallied as (
-    {{ weir.tallies(feed) | trim | indent }}
+    {#- Not indented: that would change a delivered column's name that has a line break in it. #}
+    {{ weir.tallies(feed) | trim }}
 )
 
 select period, column_name, unit, measure, cast(null as varchar) as label, cast(null as double) as number, value

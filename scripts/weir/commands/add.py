@@ -23,6 +23,8 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
 @click.option("--when-repeated", type=click.Choice(["count", "ignore"]), help="For the same bytes under another date.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order of 01/02/2024.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
+@click.option("--negative", type=click.Choice(["CR", "DR"]), help="The negative side, of numbers marked CR or DR.")
+@click.option("--missing", multiple=True, metavar="NUMBER|none", help="A code for no value, such as -999. Repeatable.")
 @click.option("--encoding", help="The text's encoding if it is not UTF-8, such as cp1252.")
 @click.option("--null", "nulls", multiple=True, help="A marker for no value, in place of the usual ones. Repeatable.")
 @click.option("--format", help="The format, if the extension does not tell it.")
@@ -61,6 +63,8 @@ def command(feed: str, path: Path, **options: Any) -> None:
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}
     if "separator" in given:
         given["separator"] = options["separator"].replace("\\t", "\t")
+    if "missing" in given:
+        given["missing"] = [code for code in given["missing"] if code != "none"]
     if bool(options["descriptor"]) != bool(options["message"]):
         raise WeirError("--descriptor and --message go together. Give both.")
 

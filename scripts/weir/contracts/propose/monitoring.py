@@ -58,4 +58,4 @@ def propose_monitoring(
 
 def _is_measure(column: Column, settings: Record) -> bool:
     is_label = any(pattern.search(column.name) for pattern in (naming.ID, naming.CODE, LABEL))
-    return column.is_number and not is_label and column.name not in settings.get("key", [])
+    return column.is_number and not (is_label or column.may_be_date) and column.name not in settings.get("key", [])
