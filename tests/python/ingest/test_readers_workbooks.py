@@ -7,6 +7,7 @@ import xlsxwriter
 from test_readers import load, refusal, save
 from test_readers_excel import rewrite
 
+from weir.ingest.readers import limits
 from workbooks import KINDS, book
 
 COLUMNS = ("no", "fee", "sheet")
@@ -67,6 +68,12 @@ def test_repeated_cells_count_towards_the_unpacking_limit(tmp_path):
     path = save(tmp_path, "f.ods", book("ods", s=[["no"], [1]]))
     rewrite(path, b'repeated="1024"/>', b'repeated="1024" office:value-type="float" office:value="1"/>')
     assert "unpacks to more than the limit" in refusal(path)
+
+
+def test_the_empty_cells_of_an_xls_count_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
+    content = book("xls", s=[["no"], *[[]] * 999, [None] * 99 + [1]])
+    assert "unpacks to more than the limit" in refusal(save(tmp_path, "f.xls", content))
 
 
 def test_a_stored_zero_is_no_result_until_the_workbook_is_calculated(tmp_path):

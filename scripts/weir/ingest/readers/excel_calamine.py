@@ -5,7 +5,7 @@ from typing import IO
 from zipfile import ZipFile
 
 from defusedxml.ElementTree import iterparse
-from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from weir.ingest.readers import limits
 from weir.ingest.readers.base import UnreadableError
@@ -24,8 +24,11 @@ class OtherWorkbook:
         stream.seek(0)
         try:
             self._book = CalamineWorkbook.from_filelike(stream)
-        except PasswordError:
-            raise UnreadableError("The workbook has a password. Save it again without one.") from None
+        except CalamineError:
+            raise UnreadableError(
+                "The workbook is damaged, cut short or has a password. Ask for it again, saved without one."
+            ) from None
+        self._size = size
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [sheet.name for sheet in sheets]
         self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -34,6 +37,7 @@ class OtherWorkbook:
         cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
         if cells.end is None:
             return
+        limits.check_unpacked(cells.height * cells.width * _CELL_BYTES, self._size)
         for row in cells.iter_rows(preserve_errors=True):
             # The empty rows above the first value are given, but not the empty columns to its left.
             yield [""] * (cells.end[1] + 1 - len(row)) + [text(_value(cell), decimal) or "" for cell in row]
