@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
-from weir.contracts.propose import first_row, naming, splitting
+from weir.contracts.propose import first_row, naming, nested, splitting
 from weir.contracts.propose.sources import as_options
 from weir.contracts.propose.spelling import ask
 from weir.errors import WeirError
@@ -42,6 +42,7 @@ def settle(
     files: Mapping[str, Path], reading: readers.Settings, settings: dict[str, Any], notes: list[str]
 ) -> readers.Settings:
     """Add to `settings` and `notes`, and give the settings to read the files with."""
+    reading = nested.settle(files, reading, settings, notes)
     settings |= {name: value for name in ("sheet", "widths") if (value := getattr(reading, name))}
     if names := reading.header:
         if len(set(map(fold, names)) - {""}) < len(names):
