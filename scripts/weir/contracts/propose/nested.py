@@ -17,7 +17,7 @@ from weir.text.names import fold
 OF_THE_TRANSFER = re.compile(
     r"(^|_)(pages?|paging|pagination|next|prev|previous|cursor|offset|limit|size|count|total|more|links?|href|url"
     r"|token|status|success|ok|message|took|version|schema|type|kind|request|generated|created|exported|extracted"
-    r"|updated|timestamp|range|dimension)(_|$)"
+    r"|updated|timestamp|range|dimension|title|api)(_|$)"
 )
 """What an envelope says about itself. As columns, these would make the same rows look new in every file."""
 LARGEST_PART = 20
@@ -41,10 +41,9 @@ def settle(
     # JSON can write a list of one, so only a file that fails to needs the setting.
     if lists := sorted(survey.lists if has_xml else survey.lists & survey.singles):
         settings["lists"] = lists
-        above = f"{reading.records}." if reading.records else ""
-        how = f"--records {above}{lists[0]}" if above or not has_xml else f"a --records path that ends in {lists[0]}"
+        path = ".".join(filter(None, [reading.records or survey.records, lists[0]]))
         notes.append(
-            f"{', '.join(lists)}: a JSON list in every row, of one child too. For a row each, add a feed with {how}"
+            f"{', '.join(lists)}: a JSON list in every row, of one child too. For a row each, add a feed with --records {path}"
         )
     plain = _plain_values(survey)
     left_out = [

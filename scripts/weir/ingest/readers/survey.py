@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Survey:
+    records: str | None = None
+    """The path of the records, where the reader found it by itself."""
     lists: set[str] = field(default_factory=set)
     """The dotted names within records that hold several children somewhere."""
     singles: set[str] = field(default_factory=set)

@@ -29,6 +29,8 @@ def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     collector = _Collector(settings)
     records = _records(collector.parse(_pieces(stream, settings.encoding)))
     first = list(islice(records, 2))
+    if settings.survey and collector.path:
+        settings.survey.records = collector.path
     if not settings.records and len(first) == 1 and isinstance(first[0], dict):
         refuse_envelope(first[0], settings, prefix=f"{collector.path}.")
     return batched(chain(first, records))
