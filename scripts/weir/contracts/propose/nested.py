@@ -43,7 +43,8 @@ def settle(
         settings["lists"] = lists
         path = ".".join(filter(None, [reading.records or survey.records, lists[0]]))
         notes.append(
-            f"{', '.join(lists)}: a JSON list in every row, of one child too. For a row each, add a feed with --records {path}"
+            f"{', '.join(lists)}: a JSON list in every row, even of one child. "
+            f"For a row for each child, add a feed with --records {path}"
         )
     plain = _plain_values(survey)
     left_out = [

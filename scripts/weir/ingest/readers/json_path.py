@@ -73,12 +73,12 @@ class Walk:
                 found = held(rows(first, sources)) if json_rows.is_array(first) else chain([first], sources)
                 yield from json_rows.records(found, self._settings, beside)
 
-    def _pass(self, cursor: Cursor, key: str, parent: Parent, beside: json_rows.NameLists) -> None:
+    def _pass(self, cursor: Cursor, key: str, parent: Parent, beside: json_rows.NameLists, depth: int = 1) -> None:
         """A member off the path may be a value of the parent, or name the columns. It is never held whole."""
-        limits.check_nesting(key.count("."))
+        limits.check_nesting(depth)
         if cursor.peek() == "{":
             for inner in cursor.names():
-                self._pass(cursor, f"{key}.{inner}", parent, beside)
+                self._pass(cursor, f"{key}.{inner}", parent, beside, depth + 1)
         elif cursor.peek() == "[":
             some = [source for place, source in enumerate(cursor.elements()) if place <= limits.COLUMNS]
             if len(beside) < limits.COLUMNS and (names := json_rows.names_in(list(map(json_records.value_of, some)))):
