@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from weir.contracts.odcs import strictness
+from weir.contracts.reading import Reading
 from weir.contracts.schema import Column, Contract
 from weir.contracts.spelling import Spelling
 from weir.contracts.strict import Record
 from weir.text.names import fold
 
 SPELLING = tuple(Spelling.model_fields)
-READING = ("format", "encoding", "separator", "sheet", "records", "descriptor", "message", "for_files")
+READING = (*(name for name in Reading.model_fields if name != "files"), "for_files")
 MEANING = ("key", "latest_by", "extract", "when_overwritten", "when_repeated", "deleted_when", "event_time")
 INTEGER_DIGITS = {"tinyint": 3, "smallint": 5, "integer": 10, "bigint": 19}
 SYNONYMS = {"int": "integer", "text": "varchar", "string": "varchar"}
