@@ -1,5 +1,5 @@
 {#- Of a delivery's replaced rows, those `changed` gave way to other values. Of its accepted rows, some are `stale`. -#}
-{% macro row_counts() %}{{ return(['accepted', 'quarantined', 'replaced', 'deleted', 'held', 'changed', 'stale']) }}{% endmacro %}
+{% macro row_counts() %}{{ return(['accepted', 'quarantined', 'replaced', 'deleted', 'held', 'skipped', 'changed', 'stale']) }}{% endmacro %}
 
 
 {#- A feed's deliveries, with the rows that have each fate. Each is counted where it is kept, and none is a remainder. -#}
@@ -9,6 +9,7 @@ select
     delivery_id, path, status, reason, warnings, decision, landed_in, rows_received,
     coalesce(staged.row_count, 0) as rows_accepted,
     case when status in ('accepted', 'held') then rows_quarantined else 0 end as rows_quarantined,
+    case when status in ('accepted', 'held') then rows_skipped else 0 end as rows_skipped,
     coalesce(held.row_count, 0) as rows_held,
     coalesce(staged.stale, 0) as rows_stale
     {%- for name in fates %},
@@ -35,9 +36,9 @@ left join (
 
 {#- `deliveries` has those counts. -#}
 {% macro unaccounted(deliveries) %}
-select path, rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_deleted, rows_held
+select path, rows_received, rows_accepted, rows_quarantined, rows_replaced, rows_deleted, rows_held, rows_skipped
 from {{ deliveries }}
-where rows_accepted + rows_quarantined + rows_replaced + rows_deleted + rows_held
+where rows_accepted + rows_quarantined + rows_replaced + rows_deleted + rows_held + rows_skipped
     <> case when status in ('accepted', 'held') then rows_received else 0 end
 {% endmacro %}
 

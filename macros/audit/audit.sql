@@ -15,6 +15,7 @@
     {% do run_query('create or replace table audit.watermarks as ' ~ weir.audit_watermarks(contracts)) %}
     {% do run_query('create or replace view audit.quarantine as ' ~ weir.audit_broken_rules(contracts, '_errors')) %}
     {% do run_query('create or replace view audit.warnings as ' ~ weir.audit_broken_rules(contracts, '_warnings')) %}
+    {% do run_query('create or replace view audit.skipped as ' ~ weir.audit_skipped(contracts)) %}
     {% do weir.write_monitoring(contracts) %}
 {% endmacro %}
 
@@ -79,7 +80,7 @@ union all
 select {{ weir.literal(contract.feed) }}, rules.*, coalesce(counts.failures, 0)
 from (
     values
-    {%- for rule in weir.row_rules(contract) %}
+    {%- for rule in weir.row_rules(contract) + [weir.line_rule()] %}
         (
             {%- for text in [rule.id, rule.name, rule.column, rule.severity, rule.dimension, rule.reason] -%}
                 {{ weir.text_or_null(text) }}{{ ', ' if not loop.last }}

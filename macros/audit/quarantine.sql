@@ -49,7 +49,28 @@ left join audit.rules as rules on broken.feed = rules.feed and broken.rule_id = 
     inner join {{ contract.raw.include(database=false) }} as raw
         on screened._delivery_id = raw._delivery_id and screened._record_number = raw._record_number
     cross join unnest(split(screened.{{ verdicts }}, ',')) as broken (rule_id)
-    where screened.{{ verdicts }} is not null and deliveries.status in ('accepted', 'held')
+    where screened.{{ verdicts }} is not null and not {{ weir.is_skipped('screened._errors') }} and deliveries.status in ('accepted', 'held')
+{% endmacro %}
+
+
+{#- One row for each line that a contract's `not_records` covers. -#}
+{% macro audit_skipped(contracts) %}
+{{ weir.no_rows({'feed': 'varchar', 'path': 'varchar', 'delivery_id': 'integer', 'record_number': 'bigint', 'kind': 'varchar', 'line': 'varchar'}) }}
+{%- for contract in contracts if contract.settings.not_records %}
+union all
+select
+    deliveries.feed, deliveries.path, deliveries.delivery_id, screened._record_number, split_part(screened._errors, ':', 2),
+    coalesce(raw._malformed, concat_ws(', '
+        {%- for name, text in weir.delivered_text(contract).items() if not contract.columns[name].settings.from_path %},
+        nullif({{ weir.as_shown(text) }}, '')
+        {%- endfor %}
+    ))
+from {{ contract.screened.include(database=false) }} as screened
+inner join audit.deliveries as deliveries on screened._delivery_id = deliveries.delivery_id
+inner join {{ contract.raw.include(database=false) }} as raw
+    on screened._delivery_id = raw._delivery_id and screened._record_number = raw._record_number
+where {{ weir.is_skipped('screened._errors') }} and deliveries.status in ('accepted', 'held')
+{%- endfor %}
 {% endmacro %}
 
 

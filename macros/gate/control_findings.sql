@@ -23,7 +23,7 @@ counted as (
         {%- endfor %}
         deliveries.delivery_id
     from raw._deliveries as deliveries
-    left join {{ contract.screened }} as screened on deliveries.delivery_id = screened._delivery_id
+    left join {{ contract.screened }} as screened on deliveries.delivery_id = screened._delivery_id and not {{ weir.is_skipped('screened._errors') }}
     where deliveries.feed = {{ weir.literal(contract.feed) }}
     group by deliveries.delivery_id
 )

@@ -26,7 +26,19 @@ measured as (
         min(case when _errors is null then _event_date end) as first_event_date,
         max(case when _errors is null then _event_date end) as last_event_date
     from {{ contract.screened }}
+    where not {{ weir.is_skipped() }}
     group by _delivery_id
+),
+
+skipped as (
+    select _delivery_id as delivery_id, count(*) as rows_skipped, max(_built_in) as screened_in
+    from {{ contract.screened }}
+    where {{ weir.is_skipped() if contract.settings.not_records else 'false' }}
+    group by _delivery_id
+),
+
+totals as (
+    {{ weir.total_findings(contract) | trim | indent }}
 ),
 
 headers as (
@@ -46,15 +58,18 @@ checked as (
         deliveries.*,
         coalesce(measured.rows_quarantined, 0) as rows_quarantined,
         overlapping.question as overlap,
-        measured.screened_in,
+        coalesce(skipped.rows_skipped, 0) as rows_skipped,
+        coalesce(measured.screened_in, skipped.screened_in) as screened_in,
         measured.rows_without_key,
         measured.first_event_date,
         measured.last_event_date,
-        {{ weir.joined(['headers.finding', 'controls.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
-        {{ weir.joined(weir.limit_findings(rules, 'warn') + ["case when records = 0 then 'the extract has no rows' end"] * (contract.settings.extract == 'full'), '; ') }} as warnings
+        {{ weir.joined(['headers.finding', 'controls.finding', 'totals.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
+        {{ weir.joined(weir.limit_findings(rules, 'warn') + ["case when measured.delivery_id is null then 'the extract has no rows' end"] * (contract.settings.extract == 'full'), '; ') }} as warnings
     from deliveries
     left join measured on deliveries.delivery_id = measured.delivery_id
     left join overlapping on deliveries.delivery_id = overlapping.delivery_id
+    left join skipped on deliveries.delivery_id = skipped.delivery_id
+    left join totals on deliveries.delivery_id = totals.delivery_id
     left join headers on deliveries.delivery_id = headers.delivery_id
     left join controls on deliveries.delivery_id = controls.delivery_id
 ),
@@ -116,6 +131,7 @@ select
     decision,
     records as rows_received,
     rows_quarantined,
+    rows_skipped,
     rows_without_key,
     first_event_date,
     last_event_date,

@@ -33,7 +33,7 @@ where {{ condition }}
         {% set contract = weir.contract(feed) %}
         {% set key = weir.key_columns(contract) %}
         with rejected as (
-            {{ weir.valid_rows(contract, '_errors is not null and _is_current and (' ~ where ~ ')') | indent(12) }}
+            {{ weir.valid_rows(contract, '_errors is not null and not ' ~ weir.is_skipped() ~ ' and _is_current and (' ~ where ~ ')') | indent(12) }}
         )
 
         {% if key %}

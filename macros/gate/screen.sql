@@ -14,6 +14,10 @@ with deliveries as (
     {{ weir.life_cycle(contract) | trim | indent }}
 ),
 
+odd_lines as (
+    {{ weir.odd_lines_of(contract, delivered, 'deliveries') | trim | indent }}
+),
+
 cleaned as (
     select
         {%- for column in columns %}
@@ -22,9 +26,12 @@ cleaned as (
         raw._delivery_id,
         raw._record_number,
         raw._malformed is not null as _is_malformed,
+        odd_lines.declared as _skipped_as,
+        odd_lines.suspected is not null as _is_suspect,
         deliveries.batch_date as _batch_date
     from {{ contract.raw }} as raw
     inner join deliveries on raw._delivery_id = deliveries.delivery_id
+    left join odd_lines on raw._delivery_id = odd_lines._delivery_id and raw._record_number = odd_lines._record_number
     where deliveries.status is null and {{ weir.is_pending('raw._delivery_id') }}
 ),
 
@@ -56,13 +63,13 @@ checked as (
 
 select
     {%- for column in columns %}
-    {{ column.sql }},
+    {{ 'case when _skipped_as is null then %s end as ' % column.sql if column.name in contract.key }}{{ column.sql }},
     {%- endfor %}
     _delivery_id,
     _record_number,
     _batch_date,
     _event_date,
-    _is_deleted,
+    _is_deleted and _skipped_as is null as _is_deleted,
     {{ weir.broken_rules(rules, 'error') }} as _errors,
     {{ weir.broken_rules(rules, 'warn') }} as _warnings,
     {{ weir.run_number() }} as _built_in
@@ -70,7 +77,8 @@ from checked
 {% endmacro %}
 
 
-{#- The ids of a row's broken rules, or null. A malformed record has no values, so it breaks that one rule alone. -#}
+{#- The ids of a row's broken rules, or null. A malformed record has no values, so it breaks that one rule alone.
+    A line that is not a record breaks none, and has its kind in their place, which keeps it from staging. -#}
 {% macro broken_rules(rules, severity) -%}
     {%- set flags, ids = [], [] -%}
     {%- for rule in rules if rule.severity == severity -%}
@@ -78,9 +86,13 @@ from checked
         {%- do ids.append('case when ' ~ flags[-1] ~ ' then ' ~ weir.literal(rule.id) ~ ' end') -%}
     {%- endfor -%}
     case
+        when _skipped_as is not null then {{ "'skipped:' || _skipped_as" if severity == 'error' else 'null' }}
         when _is_malformed then {{ weir.text_or_null('malformed:' if severity == 'error' else none) }}
         when {{ flags | join(' or ') or 'false' }}
         then {{ weir.joined(ids, ',') }}
+        {%- if severity == 'error' %}
+        when _is_suspect then {{ weir.literal(weir.line_rule().id) }}
+        {%- endif %}
     end
 {%- endmacro %}
 
@@ -98,7 +110,7 @@ from checked
         {% set verdicts = '_errors' if rule.severity == 'error' else '_warnings' %}
         {% set outdated -%}
             select distinct _delivery_id as part from {{ this }}
-            where _errors is distinct from 'malformed:' and coalesce({{ rule.is_broken }}, false) <> case
+            where _errors is distinct from 'malformed:' and not {{ weir.is_skipped() }} and coalesce({{ rule.is_broken }}, false) <> case
                 when {{ verdicts }} is null then false else strpos(',' || {{ verdicts }} || ',', {{ weir.literal(',' ~ rule.id ~ ',') }}) > 0
             end
         {%- endset %}

@@ -76,6 +76,29 @@ class Control(Strict):
         return self
 
 
+class Totals(Strict):
+    of: Names = []
+    """The columns in which each must add up."""
+    without: Names = []
+    like: Names = []
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not (self.without or self.like):
+            raise ValueError("give without (the columns that totals leave empty) or like (patterns of their text)")
+        return self
+
+
+class NotRecords(Strict):
+    """Which lines below the header are not records. docs/totals.md describes it."""
+
+    totals: Totals | None = None
+    headers: bool = Field(False, strict=True)
+    notes: Names = []
+    footers: Names = []
+    look_for: list[Literal["totals", "headers", "notes", "footers"]] = ["totals", "headers", "notes", "footers"]
+
+
 class OlderVersion(Strict):
     version: int
     until: date
@@ -100,6 +123,7 @@ class Feed(Reading, Spelling):
     late_after_days: int = Field(0, ge=0)
     schedule: Schedule | None = None
     control: Control | None = None
+    not_records: NotRecords | None = None
     version: int = Field(1, ge=1)
     older_versions: list[OlderVersion] = []
     owner: str | None = None

@@ -1,6 +1,6 @@
 """Put a contract together from the files, their columns and the options that were given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 from pydantic import ValidationError
 
 from weir.contracts import Feed
-from weir.contracts.propose import keys, layout, naming, path_columns, repeats, rules, spelling, totals
+from weir.contracts.propose import keys, layout, naming, not_records, odd_lines, path_columns, repeats, rules, spelling
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
 from weir.contracts.propose.sources import Source, load, scratch
@@ -61,6 +61,8 @@ class Proposal:
 
 def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
     """`given` holds contract settings. Raises WeirError, with every question at once, if more are needed."""
+    given = dict(given)
+    answer = given.pop("doubtful_lines", None)
     reading, weir = _reader_settings(given), Macros()
     proposal = Proposal(
         {"files": None, **given}, {reading.format or readers.format_of(file) for file in files.values()}
@@ -68,10 +70,11 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
     reading = layout.settle(files, reading, proposal.settings, proposal.notes)
     with scratch() as connection:
         connection.execute(weir.create_value_functions())
-        _study(proposal, connection, weir, files, reading)
+        lines = _study(proposal, connection, weir, files, reading, answer)
         spelling.settle(proposal.settings, proposal.columns, list(files))
         value = partial(_typed, weir, proposal.settings)
-        _consider_totals(proposal, connection, value)
+        finder = not_records.Finder(connection, weir, lines, proposal.sources, proposal.columns, value)
+        proposal.notes += not_records.settle(finder, proposal.settings, answer)
         _choose_event_time(proposal)
         proposal.sources = path_columns.placed(proposal.sources, proposal.settings)
         path_columns.add_columns(connection, proposal.sources, proposal.settings, proposal.columns)
@@ -94,21 +97,28 @@ def _reader_settings(given: Mapping[str, Any]) -> readers.Settings:
 
 
 def _study(
-    proposal: Proposal, connection: Connection, weir: Macros, files: Mapping[str, Path], reading: readers.Settings
-) -> None:
+    proposal: Proposal, connection: Connection, weir: Macros, files: Mapping[str, Path], reading: readers.Settings, answer: str | None
+) -> list[odd_lines.Line]:
     """Read the files, and again if stored numbers will land with a decimal comma."""
     settings = proposal.settings
-    proposal.sources = load(connection, files, reading)
-    proposal.columns = study_columns(connection, weir, proposal.sources, settings)
 
+    def read(reading: readers.Settings) -> list[odd_lines.Line]:
+        sources = load(connection, files, reading)
+        is_tabular = not proposal.formats <= set(weir.structured_formats())
+        lines = odd_lines.set_aside(connection, weir, settings, answer == "keep") if is_tabular else []
+        proposal.sources = _without(sources, connection)
+        proposal.columns = study_columns(connection, weir, proposal.sources, settings)
+        return lines
+
+    lines = read(reading)
     marks = spelling.choices(proposal.columns, "decimal")
     if marks and "decimal" not in settings and not proposal.formats <= ALL_TEXT:
         if [","] in marks.values():
-            load(connection, files, replace(reading, decimal=","))
-            proposal.columns = study_columns(connection, weir, proposal.sources, settings)
+            lines = read(replace(reading, decimal=","))
             settings["decimal"] = ","
         elif not any(column.has_commas for column in proposal.columns if column.name in marks):
             settings["decimal"] = "."
+    return lines
 
 
 def _typed(weir: Macros, settings: Mapping[str, Any], column: Column, text: str | None = None) -> str:
@@ -118,13 +128,15 @@ def _typed(weir: Macros, settings: Mapping[str, Any], column: Column, text: str 
     return str(weir.read_value(f"({cleaned})", column.data_type, written))
 
 
-def _consider_totals(proposal: Proposal, connection: Connection, value: Callable[..., str]) -> None:
-    if control := totals.find_control(connection, proposal.sources, proposal.columns, value):
-        proposal.settings["control"] = control
-        proposal.notes.append(f"Each file's last row is the total of {control['total_of']}: a check, and not a record.")
-        proposal.sources = [
-            replace(source, records=source.records - 1, malformed=source.malformed - 1) for source in proposal.sources
-        ]
+def _without(sources: list[Source], connection: Connection) -> list[Source]:
+    """The sources, less the lines that were set aside."""
+    malformed, records = (
+        dict(connection.execute(f"select _delivery_id, count(*) from {table} group by 1").fetchall())
+        for table in ("malformed", "(from landed union all by name from malformed)")
+    )
+    first = {source.name: number for number, source in enumerate(sources)}
+    counted = ((source, first[source.same_as or source.name]) for source in sources)
+    return [replace(each, records=records.get(n, 0), malformed=malformed.get(n, 0)) for each, n in counted]
 
 
 def _consider_repeats(proposal: Proposal, connection: Connection, value: repeats.Value) -> None:

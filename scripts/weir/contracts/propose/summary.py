@@ -24,7 +24,7 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
             yield f"{source.name} has the same bytes as {source.same_as}, and {fate}."
         if source.malformed:
             yield (
-                f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed or totals, and "
+                f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed, and "
                 f"will be quarantined. A file is held if that is over {Macros().reject_ratio()['max']:.0%} of it."
             )
     yield from proposal.notes

@@ -1,6 +1,5 @@
 """Build batches, and take out of them what is not a record."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -10,10 +9,6 @@ import pyarrow.compute as pc
 from weir.ingest.readers.base import Batch
 
 Row = Sequence[str | None]
-
-TOTAL = re.compile(r"\s*(grand )?(totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
-_FIGURE = re.compile(r"\W*\d[\d\s.,']*\W*|=.+")
-"""A number, or a formula that was never calculated."""
 
 
 def from_rows(header: list[str], rows: Sequence[Row | str]) -> Batch:
@@ -52,24 +47,18 @@ def _without_empty_rows(batch: Batch) -> Batch:
 
 
 def with_trailer(batches: Iterable[Batch], marker: str | None, split: Callable[[str], list[str]]) -> Iterator[Batch]:
-    """Make the last record the trailer if it opens with the marker. `split` is for a malformed one.
-
-    A totals row that nobody declared would double every sum, so it is handed on as malformed.
-    """
+    """Make the last record the trailer if it opens with the marker. `split` is for a malformed one."""
     remaining = map(_without_empty_rows, batches)
     last = next(remaining)
     for batch in remaining:
         if len(batch.malformed):
             yield last
             last = batch
-    if len(last.malformed):
+    if marker and len(last.malformed):
         text = last.malformed[-1].as_py()
         fields = split(text) if text else [column[-1].as_py() or "" for column in last.columns]
         label, *figures = [field for field in fields if field.strip()] or [""]
         above = Batch(last.header, [column[:-1] for column in last.columns], last.malformed[:-1])
         if label.strip() == marker:
             last = replace(above, trailer=figures)
-        elif not text and figures and TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, figures)):
-            yield above
-            last = from_rows(last.header, [", ".join([label, *figures])])
     yield last

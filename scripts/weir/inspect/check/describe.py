@@ -27,6 +27,7 @@ def _outcome(file: Path, patterns: list[str], verdict: Verdict) -> Iterator[str]
         "replaced by another with the same key": verdict.rows_replaced,
         "deleted": verdict.rows_deleted,
         "held": verdict.rows_held,
+        "skipped as not records": verdict.rows_skipped,
     }
     yield f"{file.name} {'passes' if verdict.passed else 'fails'} the contract of {verdict.feed}."
     if verdict.status != "accepted":

@@ -22,6 +22,7 @@ class Verdict:
     rows_replaced: int
     rows_deleted: int
     rows_held: int
+    rows_skipped: int
     picked_up: bool
     repeated: list[str]
     unchecked: list[str]
@@ -30,7 +31,7 @@ class Verdict:
 def of(trial: Trial) -> Verdict:
     query = """
         select feed, status, reason, warnings, rows_received, rows_accepted, rows_quarantined, rows_replaced,
-            rows_deleted, rows_held
+            rows_deleted, rows_held, rows_skipped
         from audit.deliveries order by delivery_id desc limit 1
     """
     (delivery,) = warehouse.records(trial.connection, query)

@@ -143,6 +143,8 @@ def _verdict(record: Row, is_full: bool) -> str:
         return f"not counted, as its file is {record['_status']}" + (
             f" ({record['_reason']})" if record["_reason"] else ""
         )
+    if (record["_errors"] or "").startswith("skipped:"):
+        return f"skipped, as it is a {record['_errors'].removeprefix('skipped:')} and not a record"
     if record["_errors"]:
         return "quarantined"
     if record["_fate"] == "deleted":

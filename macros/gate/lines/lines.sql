@@ -1,0 +1,140 @@
+{#-
+    The lines of delimited files and sheets that are not records: `_delivery_id`, `_record_number` and
+      declared   the kind (total, header, note or footer) under which `not_records` covers the line, or else
+      suspected  the kind that its shape and the arithmetic point to, with `is_sure` if little else would explain them.
+    `source` is a query of `_delivery_id`, `_record_number`, `_records`, `_malformed` and each column's `cell`.
+    Each step reads only the one before, as Trino works a CTE out again at each use.
+-#}
+{% macro odd_lines(source, columns, not_records) %}
+with cells as (
+    {{ source | trim | indent }}
+),
+
+{{ weir.line_shapes(columns, not_records) | trim }},
+
+{{ weir.line_notes() | trim }},
+
+{{ weir.line_totals(columns) | trim }},
+
+classified as (
+    select
+        *,
+        case
+            when declared is not null then null
+            when is_header then 'header'
+            when is_total then 'total'
+            when _record_number >= min(case when opens_footer then _record_number end) over file then 'footer'
+            when is_note then 'note'
+            -- Above subtotals stand totals of a higher level, which say less still.
+            when has_figures and labels < max(case when is_total and is_sparse then labels end) over file then 'total'
+        end as suspected,
+        bool_or(opens_footer and is_sure_note) over file as has_sure_footer,
+        bool_or(is_total and is_sure_total) over file as has_sure_totals
+    from totalled
+    window file as (partition by _delivery_id)
+)
+
+select
+    _delivery_id, _record_number, declared, suspected, is_prose,
+    case suspected when 'total' then has_sure_totals when 'footer' then has_sure_footer else is_header or is_sure_note end as is_sure
+from classified
+where declared is not null or {{ weir.any_of("suspected || 's' = %s", not_records.get('look_for', ['totals', 'headers', 'notes', 'footers'])) }}
+{% endmacro %}
+
+
+{#- Programs write these, and put nothing but records in them. -#}
+{% macro structured_formats() %}{{ return(['json', 'jsonl', 'parquet', 'orc', 'avro', 'xml', 'protobuf']) }}{% endmacro %}
+
+
+{#- The same for a feed's pending deliveries. `deliveries` is the name of a CTE. -#}
+{% macro odd_lines_of(contract, delivered, deliveries) %}
+    {%- set columns, not_records = weir.line_columns(contract.columns.values(), contract.key), contract.settings.not_records or {} -%}
+    {%- set structured = (weir.structured_formats() + ['ndjson', 'geojson', 'pq', 'pb', 'binpb']) | join('|') -%}
+    {%- set cells -%}
+        select
+            {%- for column in columns %}
+            nullif(trim({{ delivered[column.name] }}), '') as {{ column.cell }},
+            {%- endfor %}
+            raw._delivery_id, raw._record_number, deliveries.records as _records, raw._malformed
+        from {{ contract.raw }} as raw
+        inner join {{ deliveries }} as deliveries on raw._delivery_id = deliveries.delivery_id
+        where deliveries.status is null and {{ weir.is_pending('raw._delivery_id') }}
+            {%- if not contract.settings.format %}
+            and not {{ weir.fully_matches('deliveries.name', '.*[.](?:' ~ structured ~ ')') }}
+            {%- endif %}
+    {%- endset -%}
+    {%- if not columns or modules.re.fullmatch(structured, contract.settings.format or '') -%}
+        {{ weir.no_rows({'_delivery_id': 'integer', '_record_number': 'bigint', 'declared': 'varchar', 'suspected': 'varchar'}) }}
+    {%- else -%}
+        {{ weir.odd_lines(cells if not_records.keys() | reject('eq', 'look_for') | list else weir.worth_a_look(cells, columns), columns, not_records) }}
+    {%- endif -%}
+{% endmacro %}
+
+
+{#-
+    The cells of small files, and of the large ones that show a sign of other lines: a line anywhere that is mostly empty
+    or repeats a name, or a few of the last lines that carry much of their sum. So a large clean file is not sorted.
+-#}
+{% macro worth_a_look(cells, columns) %}
+{%- set figures = columns | selectattr('figure') | list %}
+select * from ({{ cells }}) as cells
+where _delivery_id in (
+    select _delivery_id from ({{ cells }}) as cells
+    where _record_number = 1 and _records <= 1000 or _records > 1000 and (
+        {{ weir.filled_cells(columns[:6]) }} <= {{ columns[:6] | length // 2 }}
+        {%- for column in columns[:2] %}
+        or lower({{ column.cell }}) in ({% for name in column.headers %}{{ weir.literal(name | lower) }}, {{ weir.literal(name | lower | replace('_', ' ')) }}, {{ weir.literal(weir.fold(name)) }}{{ ', ' if not loop.last }}{% endfor %})
+        or substr({{ column.cell }}, 1, 3) in ('---', '===', '___', '***')
+        {%- endfor %}
+    )
+    {%- if figures %}
+    union all
+    select _delivery_id
+    from (
+        select *, filled < max(filled) over (partition by _delivery_id) or _record_number > _records - 20 as is_apart
+        from (
+            select _delivery_id, _record_number, _records, position, {{ weir.filled_cells(columns) }} as filled, abs({{ weir.figure(figures) | indent(12) }}) as size
+            from (select *, {{ weir.figure_cell(figures) }} as cell from ({{ cells }}) as cells cross join {{ weir.positions(figures) }} where _records > 1000 and _record_number > _records - 500) as ending
+        ) as sized
+    ) as ending
+    group by _delivery_id, position
+    having 4 * sum(case when is_apart then size end) > sum(size)
+    {%- endif %}
+)
+{% endmacro %}
+
+
+{#-
+    What each delivered column can tell of a line. An `id` or a `moment` names a record, a `number` may be summed,
+    and so may `text` in a feed that has no numbers.
+-#}
+{% macro line_columns(columns, key) %}
+    {% set described = [] %}
+    {% for column in columns if not column.settings.from_path %}
+        {% set family = weir.type_family(column.data_type) %}
+        {% set is_id = column.name in key or modules.re.search('(^|_)(id|key|no|nr|code)$', column.name | lower) %}
+        {% set role = 'moment' if family in ['date', 'time', 'timestamp'] else 'id' if is_id else 'text' if family in ['text', 'boolean'] else 'number' %}
+        {% do described.append(dict(column, role=role, cell='_cell_' ~ loop.index, is_typed=family not in ['text', 'boolean'])) %}
+    {% endfor %}
+    {% set summed = 'number' if described | selectattr('role', 'eq', 'number') | list else 'text' %}
+    {% for column in described %}
+        {% do column.update(figure=column.role == summed, is_label=column.role != 'number' or loop.first) %}
+    {% endfor %}
+    {{ return(described) }}
+{% endmacro %}
+
+
+{#- SQL for whether a screened line is one that `not_records` covers. -#}
+{% macro is_skipped(errors='_errors') %}coalesce({{ errors }} like 'skipped:%', false){% endmacro %}
+
+
+{% macro line_rule() %}
+    {% set reason = 'looks like a total, a header or a note (describe it in not_records, or narrow its look_for if this is a record)' %}
+    {{ return(dict(weir.rule('not_a_record', none, none, reason, 'validity'), id='not_a_record:')) }}
+{% endmacro %}
+
+
+{#- SQL for whether a condition holds for any of some texts, each of which takes the place of its %s. -#}
+{% macro any_of(condition, texts) -%}
+    ({% for text in texts %}{{ condition | replace('%s', weir.literal(text)) }} or {% endfor %}false)
+{%- endmacro %}

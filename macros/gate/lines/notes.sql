@@ -1,0 +1,55 @@
+{#- From `shaped` to `noted`: comments, rules and units, and the lines with which a footer may open. -#}
+{% macro line_notes() %}
+thinned as (
+    select
+        *,
+        stamp = '' and not has_numbers and not is_header as is_prose,
+        case
+            when _malformed is not null then not {{ weir.fully_matches('opening', '[^\\s#*]*[0-9].*') }}
+            else stamp = '' and not has_numbers and not is_header and 2 * filled <= widest
+        end as is_thin,
+        {{ weir.fully_matches('opening', '(?s)(?:[#*©†]|//|--|==|__).*|.*(?::| =)(?: .*)?') }} as is_marked
+    from shaped
+),
+
+compared as (
+    select
+        *,
+        is_prose and has_words and not is_thin as is_heading,
+        is_rule and filled > 0 or is_thin and (is_marked or spaces > 1 and spaces > max(case when not (is_thin or is_prose and has_words) then spaces end) over file) as is_remark,
+        coalesce(lag(is_header) over in_order, true) as follows_header,
+        lead(is_prose and has_words and not is_thin) over in_order as precedes_heading,
+        min(case when not (is_thin or is_rule or is_header or is_prose and has_words) then _record_number end) over file as first_record,
+        -- Of the shapes from here to the end, the line at which the earliest first came.
+        min(case when not (is_thin or is_rule or has_words or is_header) and _malformed is null and declared is null then shape_since end)
+            over (partition by _delivery_id order by _record_number desc rows unbounded preceding) as rest_since
+    from thinned
+    window file as (partition by _delivery_id), in_order as (partition by _delivery_id order by _record_number)
+),
+
+ended as (
+    select
+        *,
+        declared is null and _record_number > first_record and _record_number > _records - {{ weir.longest_footer() }} as is_near_end,
+        coalesce(rest_since > _record_number, true) as is_past_records,
+        -- Where records leave as much empty, a line that does so is one of them.
+        bool_or(is_thin and not is_remark and not has_words and _malformed is null and rest_since < _record_number and not precedes_heading)
+            over (partition by _delivery_id) as has_thin_records
+    from compared
+),
+
+noted as (
+    select
+        *,
+        coalesce(is_remark and (is_marked or is_rule or not coalesce(has_thin_records, false)) or is_prose and has_words and follows_header, false) as is_note,
+        coalesce(is_remark or is_prose and has_words and follows_header and (labels = 0 or filled < widest), false) as is_sure_note,
+        coalesce(is_near_end and (
+            is_thin and precedes_heading and _malformed is null
+            or is_past_records and (
+                is_heading and _record_number < _records
+                or not coalesce(has_thin_records, false) and (is_remark and not is_rule or is_thin and _malformed is null and widest > 2 and _record_number > 3)
+            )
+        ), false) as may_open_footer
+    from ended
+)
+{% endmacro %}

@@ -1,0 +1,116 @@
+{#- From `cells` to `shaped`: what each line fills, how that compares with its file, and whether the contract covers it. -#}
+{% macro line_shapes(columns, not_records) %}
+{%- set labels, totals = columns | selectattr('is_label') | list, not_records.totals or {} %}
+{%- set cells = columns | map(attribute='cell') | list %}
+described as (
+    select
+        *,
+        {{ weir.filled_cells(columns) }} as filled,
+        -- Words where a number or a date belongs are no label, and a code with no digit is half of one.
+        0{% for column in labels %} + case when {{ weir.has_value(column) }} then 1 else 0 end
+            {%- if column.role == 'id' and not column.is_typed %} + case when {{ weir.has_digit(column.cell) }} then 1 else 0 end{% endif %}
+        {%- endfor %} as labels,
+        ''{% for column in labels %} || case when {{ weir.has_value(column) }} then 'x' else '-' end{% endfor %} as label_shape,
+        ''{% for column in columns %} || case when {{ weir.has_value(column) }} then 'x' else '-' end{% endfor %} as shape,
+        {{ weir.values_among(columns | selectattr('role', 'in', ['id', 'moment'])) }} as stamp,
+        {{ weir.values_among(columns | selectattr('role', 'eq', 'number')) }} <> '' as has_numbers,
+        {% for column in columns if column.is_typed -%}
+        coalesce(not {{ weir.has_digit(column.cell) }} and {{ weir.clean_text(column.cell, 'bigint', column.spelling) }} is not null, false) or
+        {% endfor %}false as has_words,
+        {% for column in columns -%}
+        case when {{ weir.any_of(weir.folded(column.cell) ~ ' = %s', weir.folded_names(column)) }} then 1 else 0 end +
+        {% endfor %}0 as names,
+        coalesce(trim({{ weir.replace_all('_malformed', '(?s)^["\\s]*([^,;|\\t]*).*', '$1') }}), {{ cells | join(', ') }}, '') as opening,
+        {% for cell in cells %}coalesce({{ weir.fully_matches(cell, '[-=_*~+. ]{3,}') }}, true) and {% endfor %}_malformed is null as is_rule
+    from cells
+),
+
+covered as (
+    select
+        *,
+        names > 1 and 2 * names > filled or names = {{ columns | length }} as is_header,
+        length(opening) - length(replace(opening, ' ', '')) as spaces,
+        case
+            when {{ (not_records.headers is true) | lower }} and (names > 1 and 2 * names > filled or names = {{ columns | length }}) then 'header'
+            when {{ weir.line_is_like(cells, not_records.notes) }} then 'note'
+            {%- if not_records.footers %}
+            when _record_number >= max(case when _record_number > _records - {{ weir.longest_footer() }} and {{ weir.line_is_like(cells, not_records.footers) }} then _record_number end)
+                over (partition by _delivery_id) then 'footer'
+            {%- endif %}
+            when {{ weir.line_is_like(cells, totals.like) }} then 'total'
+            {%- if totals.without %}
+            when _malformed is null{% for column in columns if column.name in weir.as_list(totals.without) %} and not {{ weir.has_value(column) }}{% endfor %}
+                and ({% for column in columns if column.name in weir.as_list(totals.of) or not totals.of and column.figure %}{{ weir.has_digit(column.cell) }} or {% endfor %}false)
+                then 'total'
+            {%- endif %}
+        end as declared
+    from described
+),
+
+shaped as (
+    select
+        *,
+        max(case when not (is_header or is_rule or has_words) then filled end) over file as widest,
+        max(case when not (is_header or is_rule or has_words) then labels end) over file as most_labels,
+        -- A subtotal may repeat the date or code of its group. One of its own makes a line a record.
+        stamp <> '' and stamp is distinct from lag(stamp) over in_order and stamp is distinct from lead(stamp) over in_order as is_named,
+        min(_record_number) over (partition by _delivery_id, shape) as shape_since
+    from covered
+    window file as (partition by _delivery_id), in_order as (partition by _delivery_id order by _record_number)
+)
+{% endmacro %}
+
+
+{% macro longest_footer() %}{{ return(50) }}{% endmacro %}
+
+
+{% macro filled_cells(columns) -%}
+    (0{% for column in columns %} + case when {{ column.cell }} is null then 0 else 1 end{% endfor %})
+{%- endmacro %}
+
+
+{% macro has_digit(cell) %}{{ weir.fully_matches(cell, '(?s).*[0-9].*') }}{% endmacro %}
+
+
+{% macro has_value(column) -%}
+    coalesce({{ weir.has_digit(column.cell) if column.is_typed else column.cell ~ " <> '-'" }}, false)
+{%- endmacro %}
+
+
+{#- SQL for those of the cells that hold a number, a date or a code, joined. `Page 2` is none of them. -#}
+{% macro values_among(columns) -%}
+    (''{% for column in columns %} || case when {{ weir.fully_matches(column.cell, '(?:[^\\s#*]*|[^\\pL#*]*|\\pL{3} )[0-9].*') }} then {{ column.cell }} else '' end{% endfor %})
+{%- endmacro %}
+
+
+{% macro folded(text) %}{{ weir.replace_all('lower(' ~ text ~ ')', '[\\s_./-]+', '') }}{% endmacro %}
+
+
+{% macro folded_names(column) %}
+    {% set names = [] %}
+    {% for header in column.headers %}
+        {% do names.append(weir.fold(header)) %}
+    {% endfor %}
+    {{ return(names | unique | list) }}
+{% endmacro %}
+
+
+{#- SQL for a line's text, in which a single space stands for all that can part two fields or two words. -#}
+{% macro line_text(cells) -%}
+    trim({{ weir.replace_all(weir.as_shown("coalesce(_malformed, concat_ws(' ', " ~ cells | join(', ') ~ '))'), weir.line_gaps(), ' ') }})
+{%- endmacro %}
+
+
+{% macro line_gaps() %}{{ return('[ \\t\\r\\n,;|"]+') }}{% endmacro %}
+
+
+{#- In a pattern, * is any text, \* is a star, and case does not count. -#}
+{% macro line_is_like(cells, patterns) -%}
+    {%- set expressions = [] -%}
+    {%- for pattern in weir.as_list(patterns) -%}
+        {%- set plain = modules.re.sub(weir.line_gaps(), ' ', pattern | lower).strip(' ') -%}
+        {%- set escaped = modules.re.sub('([][.^$+?(){}]|\\\\(?![*]))', '\\\\\\1', plain) -%}
+        {%- do expressions.append(modules.re.sub('(?<!\\\\)[*]', '.*', escaped)) -%}
+    {%- endfor -%}
+    {{ weir.fully_matches('lower(' ~ weir.line_text(cells) ~ ')', expressions | join('|')) if expressions else 'false' }}
+{%- endmacro %}

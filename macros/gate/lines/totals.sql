@@ -1,0 +1,214 @@
+{#-
+    From `noted` to `totalled`: the lines that are sums of others. Lines are of one `kind` if they lack the same labels, or
+    else have the same last label. One line may equal a sum by chance, so a kind is judged as a whole.
+-#}
+{% macro line_totals(columns) %}
+{%- set figures = columns | selectattr('figure') | list %}
+{%- set texts = columns | selectattr('role', 'in', ['text', 'id']) | rejectattr('is_typed') | map(attribute='cell') | list %}
+{%- set carried = '_delivery_id, _record_number, declared, labels, is_sparse, is_prose, is_header, is_note, is_sure_note' %}
+listed as (
+    select
+        {{ carried | replace(' is_sparse,', '') }}, position, has_words, is_named, most_labels, may_open_footer,
+        is_near_end and is_heading as is_late_heading,
+        coalesce(labels < most_labels, false) as is_sparse,
+        case when labels < most_labels then label_shape
+            {%- if texts %} else ' ' || {{ "replace(%s, coalesce(%s, ''), '')" % (texts[-1], texts[0]) if texts[1:] else texts[0] }}{% endif %} end as kind,
+        case when declared is null and not (is_header or is_note) then {{ weir.figure_cell(figures) }} end as cell
+    from noted
+    cross join {{ weir.positions(figures) }}
+),
+
+figured as (
+    select *, {{ weir.figure(figures) | indent }} as figure from listed
+),
+
+summed as (
+    select
+        *,
+        sum(coalesce(figure, 0)) over so_far as sum_through,
+        count(nullif(figure, 0)) over so_far as count_through,
+        sum(figure) over whole as sum_of_all,
+        count(nullif(figure, 0)) over whole as count_of_all,
+        max(abs(figure)) over whole as largest
+    from figured
+    window
+        whole as (partition by _delivery_id, position),
+        so_far as (partition by _delivery_id, position order by _record_number rows unbounded preceding)
+),
+
+-- A line's block runs up, or down, to the next of its kind. Totals of several levels bound each other's.
+blocked as (
+    select
+        *,
+        sum_through - figure as sum_above,
+        sum_through - figure - coalesce(lag(sum_through) over of_kind, 0) as block_above,
+        count_through - 1 - coalesce(lag(count_through) over of_kind, 0) as count_above,
+        coalesce(lead(sum_through - coalesce(figure, 0)) over of_kind, sum_of_all) - sum_through as block_below,
+        coalesce(lead(count_through - 1) over of_kind, count_of_all) - count_through as count_below,
+        sum_through - figure - coalesce(lag(sum_through) over of_sparse, 0) as run_above,
+        count_through - 1 - coalesce(lag(count_through) over of_sparse, 0) as count_of_run,
+        count_through = count_of_all as is_last
+    from summed
+    window
+        of_kind as (partition by _delivery_id, position, kind order by _record_number),
+        of_sparse as (partition by _delivery_id, position, is_sparse order by _record_number)
+),
+
+-- How many figures this one is the sum of.
+matched as (
+    select
+        *,
+        case
+            when figure is null or figure = 0 or is_named and not has_words then null
+            when {{ weir.is_about('figure', 'sum_above') }} then count_through - 1
+            when is_sparse and {{ weir.is_about('figure', 'run_above') }} then count_of_run
+            when {{ weir.is_about('figure', 'block_above') }} then count_above
+            when (is_sparse or count_through = 1) and {{ weir.is_about('figure', 'block_below') }} then count_below
+            -- Subtotals count every record again.
+            when is_sparse and abs(figure) = largest and count_of_all > 4 and (is_last or count_through = 1)
+                and ({{ weir.is_about('3 * figure', 'sum_of_all') }} or {{ weir.is_about('4 * figure', 'sum_of_all') }}) then count_of_all - 1
+        end as addends,
+        {{ weir.fully_matches('cell', '.*[1-9](?:[., ]?[0-9])+[., ]?[1-9].*') }} as is_precise
+    from blocked
+),
+
+lines as (
+    select
+        {{ carried }}, kind,
+        bool_or(may_open_footer or is_late_heading and sum_through <> 0 and (
+            {{ weir.is_about('2 * sum_through', 'sum_of_all') }} or {{ weir.is_about('3 * sum_through', 'sum_of_all') }}
+        )) as opens_footer,
+        count(nullif(figure, 0)) > 0 as has_figures,
+        -- Beside its sums, a line of totals may give means or rates.
+        coalesce(2 * count(addends) >= count(nullif(figure, 0)) and count(addends) > 0 or bool_or(addends > 1 and is_precise), false) as adds_up,
+        coalesce(max(addends), 0) as addends,
+        coalesce(bool_or(addends > 1 and is_precise) or count(case when addends > 1 then 1 end) > 1, false) as is_telling,
+        coalesce(bool_or(is_last and figure <> 0), false) as is_last,
+        coalesce(bool_or(addends = count_of_all - 1), false) as sums_all,
+        -- A last total is still one if it was rounded, or if some of its records did not arrive.
+        coalesce(bool_or(is_last and not is_named and count_through > 2 and abs(figure) = largest and figure <> 0 and (
+            {{ weir.is_about('figure', 'sum_above', 0.1) }} or count_through > 5 and sum_above > 0 and figure > sum_above
+        )), false) as is_near_sum,
+        bool_or(has_words) as has_words,
+        max(most_labels) as most_labels
+    from matched
+    group by {{ carried }}, kind
+),
+
+kinds as (
+    select
+        *,
+        count(case when has_figures then 1 end) over of_kind as alike,
+        count(case when adds_up then 1 end) over of_kind as adding,
+        count(case when adds_up and addends > 1 then 1 end) over of_kind as proofs,
+        2 * labels <= most_labels + 1 as says_little
+    from lines
+    window of_kind as (partition by _delivery_id, kind)
+),
+
+totalled as (
+    select
+        *,
+        has_figures and coalesce(case
+            when is_sparse then
+                2 * adding > alike and (proofs > 1 or proofs = 1 and (says_little or is_telling))
+                or adds_up and sums_all and (is_last or is_telling) and (addends > 3 or is_telling or alike = 1 and (addends > 1 or labels = 0 or has_words))
+                or is_near_sum and alike = 1 and says_little
+            -- A line that lacks nothing needs more proof.
+            else kind is not null and 4 * adding > 3 * alike and proofs > 1
+                or adds_up and sums_all and most_labels = 1 and alike = 1 and (is_telling or addends > 2 and is_last)
+        end, false) as is_total,
+        is_sparse and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total
+    from kinds
+)
+{% endmacro %}
+
+
+{% macro positions(figures) -%}
+    (values (0){% for column in figures[1:] %}, ({{ loop.index }}){% endfor %}) as positions (position)
+{%- endmacro %}
+
+
+{% macro figure_cell(figures) -%}
+    {%- if figures -%}
+        case position{% for column in figures %} when {{ loop.index0 }} then {{ column.cell }}{% endfor %} end
+    {%- else -%}
+        cast(null as varchar)
+    {%- endif -%}
+{%- endmacro %}
+
+
+{#- SQL for the number in the `cell` at a `position`. It is a decimal, so that sums do not depend on the order of adding. -#}
+{% macro figure(figures) -%}
+    {%- set readings = {} -%}
+    {%- for column in figures -%}
+        {%- set text = '(' ~ weir.clean_text('cell', 'double', column.spelling) ~ ')' -%}
+        {%- do readings.setdefault(weir.read_value(text, 'double', column.spelling) | string, []).append(loop.index0) -%}
+    {%- endfor -%}
+    try_cast(case
+        when not {{ weir.fully_matches('cell', '[^0-9]{0,5}[0-9][^\\pL/:]*.{0,5}') }} then cast(null as double)
+        {%- for reading, positions in readings.items() %}
+        when position in ({{ positions | join(', ') }}) then {{ reading }}
+        {%- endfor %}
+    end as decimal(26, 8))
+{%- endmacro %}
+
+
+{% macro is_about(figure, sum, share=0.00001) -%}
+    abs(cast({{ figure }} - {{ sum }} as double)) <= {{ '%f' % share }} * abs(cast({{ figure }} as double))
+{%- endmacro %}
+
+
+{#-
+    (_delivery_id, finding) for each file with a declared total that is not the sum of the records between it and another
+    total or an end of the file. `lines` has `_delivery_id`, `_record_number`, `_is_total` and the `_figure` of one column.
+-#}
+{% macro wrong_totals(lines, name) %}
+with running as (
+    select
+        _delivery_id, _record_number, _is_total, _figure,
+        sum(case when _is_total then 0 else coalesce(_figure, 0) end) over (partition by _delivery_id order by _record_number rows unbounded preceding) as _above,
+        sum(case when _is_total then 0 else coalesce(_figure, 0) end) over (partition by _delivery_id) as _all
+    from ({{ lines }}) as lines
+),
+
+-- Each total marks a place in the running sum, and names the two places at which its block could end.
+places as (
+    select
+        _delivery_id, _record_number, _figure, _all, side,
+        round(_above + side * coalesce(_figure, 0), 4) as place
+    from running
+    cross join (values (-1), (0), (1)) as sides (side)
+    where _is_total
+),
+
+found as (
+    select *, place in (0, round(_all, 4)) or bool_or(side = 0) over (partition by _delivery_id, place) as is_found from places
+)
+
+select _delivery_id, {{ weir.literal('the total of ' ~ name ~ ' in record ') }} || cast(min(_record_number) as varchar) || ' is not the sum of its records' as finding
+from (
+    select _delivery_id, _record_number from found where side <> 0 group by _delivery_id, _record_number having not bool_or(is_found)
+) as wrong
+group by _delivery_id
+{% endmacro %}
+
+
+{#- (delivery_id, finding) for each delivery whose declared totals do not add up. -#}
+{% macro total_findings(contract) %}
+{%- set names = weir.as_list((contract.settings.not_records or {}).get('totals', {}).get('of')) %}
+select _delivery_id as delivery_id, min(finding) as finding
+from (
+    {{ weir.no_rows({'_delivery_id': 'integer', 'finding': 'varchar'}) }}
+    {%- for name in names %}
+    {%- set lines -%}
+        select _delivery_id, _record_number, {{ weir.is_skipped() }} as _is_total, try_cast({{ weir.identifier(name) }} as decimal(30, 8)) as _figure
+        from {{ contract.screened }}
+        where _errors = 'skipped:total' or not {{ weir.is_skipped() }}
+    {%- endset %}
+    union all
+    select * from ({{ weir.wrong_totals(lines, name) | indent }}) as wrong
+    {%- endfor %}
+) as findings
+group by _delivery_id
+{% endmacro %}

@@ -1,0 +1,154 @@
+"""Write `not_records` for the lines that were set aside: as plainly as will cover them all, and no record."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from weir.contracts.propose.columns import Column
+from weir.contracts.propose.odd_lines import Described, Line, cells, describe, pattern
+from weir.contracts.propose.sources import Source
+from weir.contracts.propose.spelling import ask
+from weir.contracts.schema import NotRecords
+from weir.dbt.macros import Macros
+from weir.state import warehouse
+from weir.text.terminal import some
+
+LONGEST_LIST = 3
+"""With more lines than this, one pattern or the first line of a footer stands for them."""
+ANSWERS = "Add --doubtful-lines skip if they are not records, or --doubtful-lines keep if they are"
+
+
+@dataclass
+class Finder:
+    connection: Connection
+    weir: Macros
+    lines: list[Line]
+    sources: list[Source]
+    typed: list[Column]
+    value: Callable[[Column], str]
+    """SQL for a column's typed value."""
+
+    @cached_property
+    def columns(self) -> list[Described]:
+        return list(self.weir.line_columns([describe(c.name, c.landed_as, c.data_type, {}) for c in self.typed], []))
+
+    def covered(self, setting: Mapping[str, Any]) -> set[tuple[int, int]]:
+        """The lines that a build would skip."""
+        shapes = self.weir.line_shapes(self.columns, setting)
+        query = f"with cells as ({cells(self.columns)}), {shapes} select _delivery_id, _record_number from covered"
+        return set(self.connection.execute(f"{query} where declared is not null").fetchall())
+
+    def where(self, lines: list[Line]) -> str:
+        kinds = " or ".join(dict.fromkeys(f"{line.kind}s" for line in lines))
+        places = [f"record {line.number:,} of {self.sources[line.file].name}" for line in lines]
+        return f"Some lines look like {kinds}: {some(places)}"
+
+
+def settle(finder: Finder, settings: dict[str, Any], answer: str | None) -> list[str]:
+    """Add `not_records` to the settings, and give the notes to show. Doubtful lines need an `answer`: skip or keep."""
+    doubtful = [line for line in finder.lines if not line.is_sure]
+    if doubtful and not answer:
+        ask(f"{finder.where(doubtful)}. {ANSWERS}")
+    if answer == "keep":
+        finder = replace(finder, lines=[line for line in finder.lines if line.is_sure])
+    setting: dict[str, Any] = {}
+    if totals := _totals(finder):
+        if "of" not in totals and not answer:
+            wrong = finder.where([line for line in finder.lines if line.kind == "total"])
+            ask(f"{wrong}. Not all add up. To skip them unchecked, add --doubtful-lines skip")
+        setting["totals"] = totals
+    if any(line.kind == "header" for line in finder.lines):
+        setting["headers"] = True
+    setting |= _texts(finder)
+    if doubtful and answer == "keep":
+        kept = {f"{line.kind}s" for line in doubtful}
+        setting["look_for"] = [kind for kind in NotRecords().look_for if kind not in kept]
+    if setting:
+        settings["not_records"] = setting
+    return list(_notes(finder, setting)) if finder.lines else []
+
+
+def _notes(finder: Finder, setting: Mapping[str, Any]) -> Iterator[str]:
+    lines, covered = finder.lines, finder.covered(setting)
+    if skipped := Counter(line.kind for line in lines if (line.file, line.number) in covered):
+        counts = ", ".join(f"{count:,} {kind} line{'s' * (count > 1)}" for kind, count in skipped.items())
+        yield f"Not records, so counted as skipped and listed in audit.skipped: {counts}."
+    if checked := setting.get("totals", {}).get("of"):
+        yield f"A file is held unless each of its totals of {', '.join(checked)} adds up."
+    if left := [line for line in lines if (line.file, line.number) not in covered]:
+        yield f"{finder.where(left)}. They will be quarantined until not_records describes them."
+
+
+def _places(lines: list[Line]) -> set[tuple[int, int]]:
+    return {(line.file, line.number) for line in lines}
+
+
+def _totals(finder: Finder) -> dict[str, list[str]]:
+    totals = [line for line in finder.lines if line.kind == "total"]
+    if not totals:
+        return {}
+    numbers = [column for column in finder.typed if column.is_number]
+    checked = {"of": names} if (names := [c.name for c in numbers if _adds_up(finder, finder.value(c))]) else {}
+    for description in _descriptions(finder, totals):
+        if _places(totals) <= finder.covered({"totals": checked | description}) <= _places(finder.lines):
+            return checked | description
+    return {}
+
+
+def _adds_up(finder: Finder, figure: str) -> bool:
+    """In most files that have totals. The build holds the others."""
+    totals = "aside semi join (from odd where suspected = 'total') using (_delivery_id, _record_number)"
+    fields = f"_delivery_id, _record_number, try_cast({figure} as decimal(30, 8)) as _figure"
+    lines = f"select {fields}, false as _is_total from landed union all select {fields}, true from {totals}"
+    files = f"select count(distinct _delivery_id) from {totals} where {figure} is not null"
+    wrong = f"select count(*) from ({finder.weir.wrong_totals(lines, '')})"
+    return bool(warehouse.value(finder.connection, f"select ({files}) > 0 and ({files}) >= 2 * ({wrong})"))
+
+
+def _descriptions(finder: Finder, totals: list[Line]) -> Iterator[dict[str, list[str]]]:
+    """The columns that they all leave empty; else their labels; else a word that they share."""
+    labels = [column for column in finder.columns if column["is_label"]]
+    lacking = ", ".join(f"not bool_or({finder.weir.has_value(column)})" for column in labels)
+    query = f"select {lacking} from ({cells(labels)}) join odd using (_delivery_id, _record_number)"
+    [lacks] = finder.connection.execute(f"{query} where suspected = 'total'").fetchall()
+    if without := [column["name"] for column, is_lacking in zip(labels, lacks, strict=True) if is_lacking]:
+        yield {"without": without}
+    texts = list(dict.fromkeys(re.sub(r" \W*\*.*", " *", pattern(line.text)) for line in totals))
+    words = set.intersection(*(set(re.findall(r"\w+", text.lower())) for text in texts))
+    if len(texts) > 1:
+        yield from ({"like": [f"*{word}*"]} for word in sorted(words, key=lambda word: (-len(word), word)))
+    if len(texts) <= LONGEST_LIST:
+        yield {"like": texts}
+
+
+def _texts(finder: Finder) -> dict[str, list[str]]:
+    """A footer takes whatever follows it, so a short one of mere words is written as notes."""
+    notes, footers = [line for line in finder.lines if line.kind == "note"], []
+    for _, group in groupby((line for line in finder.lines if line.kind == "footer"), lambda line: line.file):
+        footer = list(group)
+        if len(footer) <= LONGEST_LIST and all(line.is_prose for line in footer):
+            notes += footer
+        else:
+            footers.append(footer[0])
+    choices = {
+        "notes": [[_opening(line.text) for line in notes], [pattern(line.text) for line in notes]],
+        "footers": [[pattern(line.text) for line in footers]],
+    }
+    setting = {}
+    for name, lists in choices.items():
+        distinct = (list(dict.fromkeys(patterns)) for patterns in lists if patterns)
+        if patterns := next((each for each in distinct if finder.covered({name: each}) <= _places(finder.lines)), None):
+            setting[name] = patterns
+    return setting
+
+
+def _opening(text: str) -> str:
+    """What follows a comment's mark, a rule's first strokes or a colon may differ from file to file."""
+    start = re.match(r"[#/]+ |[-=_*~+.]{3}|[^:\d]+: ", text)
+    return pattern(start[0]) + "*" if start else pattern(text)
