@@ -38,7 +38,7 @@ select
     _delivery_id, _record_number, declared, suspected, is_prose,
     case suspected when 'total' then has_sure_totals when 'footer' then has_sure_footer else is_header or is_sure_note end as is_sure
 from classified
-where declared is not null or {{ weir.any_of("suspected || 's' = %s", not_records.get('look_for', ['totals', 'headers', 'notes', 'footers'])) }}
+where declared is not null or suspected || 's' in ('{{ not_records.get('look_for', ['totals', 'headers', 'notes', 'footers']) | join("', '") }}')
 {% endmacro %}
 
 
@@ -46,8 +46,8 @@ where declared is not null or {{ weir.any_of("suspected || 's' = %s", not_record
 {% macro structured_formats() %}{{ return(['json', 'jsonl', 'parquet', 'orc', 'avro', 'xml', 'protobuf']) }}{% endmacro %}
 
 
-{#- The same for a feed's pending deliveries. `deliveries` is the name of a CTE. -#}
-{% macro odd_lines_of(contract, delivered, deliveries) %}
+{#- The same for a feed's pending deliveries. -#}
+{% macro odd_lines_of(contract, delivered) %}
     {%- set columns, not_records = weir.line_columns(contract.columns.values(), contract.key), contract.settings.not_records or {} -%}
     {%- set structured = (weir.structured_formats() + ['ndjson', 'geojson', 'pq', 'pb', 'binpb']) | join('|') -%}
     {%- set cells -%}
@@ -57,10 +57,10 @@ where declared is not null or {{ weir.any_of("suspected || 's' = %s", not_record
             {%- endfor %}
             raw._delivery_id, raw._record_number, deliveries.records as _records, raw._malformed
         from {{ contract.raw }} as raw
-        inner join {{ deliveries }} as deliveries on raw._delivery_id = deliveries.delivery_id
-        where deliveries.status is null and {{ weir.is_pending('raw._delivery_id') }}
+        inner join raw._deliveries as deliveries on raw._delivery_id = deliveries.delivery_id
+        where {{ weir.is_pending('raw._delivery_id') }}
             {%- if not contract.settings.format %}
-            and not {{ weir.fully_matches('deliveries.name', '.*[.](?:' ~ structured ~ ')') }}
+            and not {{ weir.fully_matches('lower(deliveries.path)', '.*[.](?:' ~ structured ~ ')(?:[.]gz)?') }}
             {%- endif %}
     {%- endset -%}
     {%- if not columns or modules.re.fullmatch(structured, contract.settings.format or '') -%}
@@ -73,32 +73,40 @@ where declared is not null or {{ weir.any_of("suspected || 's' = %s", not_record
 
 {#-
     The cells of small files, and of the large ones that show a sign of other lines: a line anywhere that is mostly empty
-    or repeats a name, or a few of the last lines that carry much of their sum. So a large clean file is not sorted.
+    or repeats a name, or among the last lines, a few that stand apart or carry much of their sum. So a large clean file is not sorted.
 -#}
 {% macro worth_a_look(cells, columns) %}
 {%- set figures = columns | selectattr('figure') | list %}
 select * from ({{ cells }}) as cells
 where _delivery_id in (
     select _delivery_id from ({{ cells }}) as cells
-    where _record_number = 1 and _records <= 1000 or _records > 1000 and (
+    where _record_number = 1 and _records <= 500 or _records > 500 and (
         {{ weir.filled_cells(columns[:6]) }} <= {{ columns[:6] | length // 2 }}
         {%- for column in columns[:2] %}
-        or lower({{ column.cell }}) in ({% for name in column.headers %}{{ weir.literal(name | lower) }}, {{ weir.literal(name | lower | replace('_', ' ')) }}, {{ weir.literal(weir.fold(name)) }}{{ ', ' if not loop.last }}{% endfor %})
-        or substr({{ column.cell }}, 1, 3) in ('---', '===', '___', '***')
+        or {{ weir.fully_matches(column.cell, weir.name_pattern(column) ~ '|[-=_*]{3,}') }}
         {%- endfor %}
     )
     {%- if figures %}
     union all
     select _delivery_id
     from (
-        select *, filled < max(filled) over (partition by _delivery_id) or _record_number > _records - 20 as is_apart
+        select
+            *,
+            _record_number = 1 or _record_number > _records - 20 as is_at_end,
+            count(*) over (partition by _delivery_id, position, filled) as alike,
+            avg(size) over (partition by _delivery_id, position, filled) as mean_of_alike
         from (
-            select _delivery_id, _record_number, _records, position, {{ weir.filled_cells(columns) }} as filled, abs({{ weir.figure(figures) | indent(12) }}) as size
-            from (select *, {{ weir.figure_cell(figures) }} as cell from ({{ cells }}) as cells cross join {{ weir.positions(figures) }} where _records > 1000 and _record_number > _records - 500) as ending
+            select _delivery_id, _record_number, _records, position, {{ weir.filled_cells(columns) }} as filled, abs({{ weir.line_figure(figures) | indent(12) }}) as size
+            from (
+                select *, {{ weir.figure_cell(figures) }} as cell from ({{ cells }}) as cells cross join {{ weir.positions(figures) }}
+                where _records > 500 and (_record_number = 1 or _record_number > _records - 500)
+            ) as ends
         ) as sized
-    ) as ending
+    ) as ends
     group by _delivery_id, position
-    having 4 * sum(case when is_apart then size end) > sum(size)
+    having 3 * sum(case when is_at_end then size end) > sum(size)
+        or bool_or(is_at_end and alike < 4)
+        or 3 * sum(case when alike < 200 then size end) > sum(size) and max(mean_of_alike) > 2 * min(mean_of_alike)
     {%- endif %}
 )
 {% endmacro %}
@@ -132,9 +140,3 @@ where _delivery_id in (
     {% set reason = 'looks like a total, a header or a note (describe it in not_records, or narrow its look_for if this is a record)' %}
     {{ return(dict(weir.rule('not_a_record', none, none, reason, 'validity'), id='not_a_record:')) }}
 {% endmacro %}
-
-
-{#- SQL for whether a condition holds for any of some texts, each of which takes the place of its %s. -#}
-{% macro any_of(condition, texts) -%}
-    ({% for text in texts %}{{ condition | replace('%s', weir.literal(text)) }} or {% endfor %}false)
-{%- endmacro %}

@@ -5,7 +5,7 @@ thinned as (
         *,
         stamp = '' and not has_numbers and not is_header as is_prose,
         case
-            when _malformed is not null then not {{ weir.fully_matches('opening', '[^\\s#*]*[0-9].*') }}
+            when _malformed is not null then not {{ weir.is_value('opening') }}
             else stamp = '' and not has_numbers and not is_header and 2 * filled <= widest
         end as is_thin,
         {{ weir.fully_matches('opening', '(?s)(?:[#*©†]|//|--|==|__).*|.*(?::| =)(?: .*)?') }} as is_marked

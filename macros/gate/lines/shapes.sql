@@ -18,7 +18,7 @@ described as (
         coalesce(not {{ weir.has_digit(column.cell) }} and {{ weir.clean_text(column.cell, 'bigint', column.spelling) }} is not null, false) or
         {% endfor %}false as has_words,
         {% for column in columns -%}
-        case when {{ weir.any_of(weir.folded(column.cell) ~ ' = %s', weir.folded_names(column)) }} then 1 else 0 end +
+        case when {{ weir.fully_matches(column.cell, weir.name_pattern(column)) }} then 1 else 0 end +
         {% endfor %}0 as names,
         coalesce(trim({{ weir.replace_all('_malformed', '(?s)^["\\s]*([^,;|\\t]*).*', '$1') }}), {{ cells | join(', ') }}, '') as opening,
         {% for cell in cells %}coalesce({{ weir.fully_matches(cell, '[-=_*~+. ]{3,}') }}, true) and {% endfor %}_malformed is null as is_rule
@@ -77,21 +77,28 @@ shaped as (
 {%- endmacro %}
 
 
-{#- SQL for those of the cells that hold a number, a date or a code, joined. `Page 2` is none of them. -#}
-{% macro values_among(columns) -%}
-    (''{% for column in columns %} || case when {{ weir.fully_matches(column.cell, '(?:[^\\s#*]*|[^\\pL#*]*|\\pL{3} )[0-9].*') }} then {{ column.cell }} else '' end{% endfor %})
+{#- SQL for whether a text is a number, a date or a code. `Page 2` and `(2 rows affected)` are none of them. -#}
+{% macro is_value(text) -%}
+    ({{ weir.fully_matches(text, '(?:[^\\s#*]*|[^A-Za-z#*]*|[A-Za-z]{3} )[0-9].*') }} and not {{ weir.fully_matches(text, '.*[a-z]{4} [a-z]{2}.*') }})
 {%- endmacro %}
 
 
-{% macro folded(text) %}{{ weir.replace_all('lower(' ~ text ~ ')', '[\\s_./-]+', '') }}{% endmacro %}
+{% macro values_among(columns) -%}
+    (''{% for column in columns %} || case when {{ weir.is_value(column.cell) }} then {{ column.cell }} else '' end{% endfor %})
+{%- endmacro %}
 
 
-{% macro folded_names(column) %}
-    {% set names = [] %}
+{#- A regular expression for the column's names, whatever their case and spacing. -#}
+{% macro name_pattern(column) %}
+    {% set gap, names = '[\\s_./-]*', [] %}
     {% for header in column.headers %}
-        {% do names.append(weir.fold(header)) %}
+        {% set characters = [] %}
+        {% for character in weir.fold(header) %}
+            {% do characters.append(modules.re.escape(character)) %}
+        {% endfor %}
+        {% do names.append(characters | join(gap)) %}
     {% endfor %}
-    {{ return(names | unique | list) }}
+    {{ return('(?i:' ~ gap ~ '(?:' ~ names | unique | join('|') ~ ')' ~ gap ~ ')') }}
 {% endmacro %}
 
 

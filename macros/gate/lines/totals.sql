@@ -19,7 +19,7 @@ listed as (
 ),
 
 figured as (
-    select *, {{ weir.figure(figures) | indent }} as figure from listed
+    select *, {{ weir.line_figure(figures) | indent }} as figure from listed
 ),
 
 summed as (
@@ -60,7 +60,7 @@ matched as (
         *,
         case
             when figure is null or figure = 0 or is_named and not has_words then null
-            when {{ weir.is_about('figure', 'sum_above') }} then count_through - 1
+            when is_last and {{ weir.is_about('figure', 'sum_above') }} then count_through - 1
             when is_sparse and {{ weir.is_about('figure', 'run_above') }} then count_of_run
             when {{ weir.is_about('figure', 'block_above') }} then count_above
             when (is_sparse or count_through = 1) and {{ weir.is_about('figure', 'block_below') }} then count_below
@@ -139,7 +139,7 @@ totalled as (
 
 
 {#- SQL for the number in the `cell` at a `position`. It is a decimal, so that sums do not depend on the order of adding. -#}
-{% macro figure(figures) -%}
+{% macro line_figure(figures) -%}
     {%- set readings = {} -%}
     {%- for column in figures -%}
         {%- set text = '(' ~ weir.clean_text('cell', 'double', column.spelling) ~ ')' -%}
