@@ -55,9 +55,9 @@ ALL_TEXT = {
 def project(tmp_path_factory):
     project = Project.empty(tmp_path_factory.mktemp("lines"))
     lenient = [rule("weir.max_reject_ratio", ratio=1)]
-    project.add_feed("covered", COLUMNS, files="*", not_records=DECLARED)
-    project.add_feed("stray", COLUMNS, lenient, files="*")
-    project.add_feed("all_text", dict.fromkeys(COLUMNS, "varchar"), lenient, files="*")
+    project.add_feed("covered", COLUMNS, files="*", extract="incremental", not_records=DECLARED)
+    project.add_feed("stray", COLUMNS, lenient, files="*", extract="incremental")
+    project.add_feed("all_text", dict.fromkeys(COLUMNS, "varchar"), lenient, files="*", extract="incremental")
     project.add_feed("keyed", COLUMNS, key="depot", extract="full", not_records=DECLARED)
     project.add_feed("trusted", COLUMNS, not_records={"look_for": []})
     for feed, files in (("covered", COVERED), ("stray", STRAY), ("all_text", ALL_TEXT)):

@@ -51,7 +51,11 @@ FOUND = {
 DOUBTFUL = {
     "round sum": (HEAD + "Ely,Nut,10\nRye,Pin,20\nHay,Nut,5\n,,35\n", 3, COST | {"without": ["depot", "part"]}),
     "two columns": ("part,cost\nNut,1.25\nPin,2.50\nRazem,3.75\n", 2, {"of": ["cost"], "like": ["Razem *"]}),
-    "full subtotals": (HEAD + GROUPS.format("East,Summa,15", "West,Summa,17"), 5, {"of": ["cost"], "like": ["*summa*"]}),
+    "full subtotals": (
+        HEAD + GROUPS.format("East,Summa,15", "West,Summa,17"),
+        5,
+        {"of": ["cost"], "like": ["*summa*"]},
+    ),
     "rounded": (HEAD + ROWS + "All,,63\n", 4, {"without": ["part"]}),
 }
 
@@ -77,7 +81,9 @@ def test_what_is_found_is_written_and_leaves_the_types_alone(tmp_path, text, rec
     proposal = proposed(tmp_path, text)
     assert proposal.settings.get("not_records") == setting
     assert [(source.records, source.malformed) for source in proposal.sources] == [(records, 0)]
-    assert all(column.data_type != "varchar" for column in proposal.columns if column.name in ("cost", "paid_on", "flow"))
+    assert all(
+        column.data_type != "varchar" for column in proposal.columns if column.name in ("cost", "paid_on", "flow")
+    )
 
 
 @pytest.mark.parametrize(("text", "records", "totals"), DOUBTFUL.values(), ids=DOUBTFUL)

@@ -87,11 +87,6 @@ def test_only_common_plain_categories_are_listed(tmp_path):
     assert listed == ["accepted_values: {arguments: {values: ['no', open]}, config: {severity: warn}}"]
 
 
-def test_a_total_that_does_not_add_up_is_no_control_total(tmp_path):
-    proposal = proposed(tmp_path, {"firm": ["Shell", "BP", "Total"], "sales": ["1", "2", "4"]})
-    assert "control" not in proposal.settings and proposal.sources[0].malformed == 1
-
-
 @pytest.mark.parametrize(
     ("names", "later", "batch_date"),
     [

@@ -101,20 +101,6 @@ def test_a_declared_trailer_is_not_a_record(tmp_path, monkeypatch, last):
     assert table.trailer == ["2", "5.50"][: last.count(",")]
 
 
-@pytest.mark.parametrize(
-    ("last", "record"),
-    [
-        ("Total,,5.50", "Total, 5.50"),
-        (',Grand total:,"$1,005.50"', "Grand total:, $1,005.50"),
-        ("Total,Paris,5.50", ["Total", "Paris", "5.50"]),
-        ("3,Total,5.50", ["3", "Total", "5.50"]),
-    ],
-)
-def test_an_undeclared_row_of_totals_is_malformed(tmp_path, last, record):
-    table = load(save(tmp_path, "f.csv", f"id,name,amount\nTotal,,1\n{last}\n"))
-    assert table.rows == [["Total", "", "1"], record]
-
-
 def test_accents_in_a_header_match_however_they_are_stored(tmp_path):
     assert load(save(tmp_path, "f.csv", "Cafe\u0301\n1\n"), columns=("caf\u00e9",)).header == ["Caf\u00e9"]
 

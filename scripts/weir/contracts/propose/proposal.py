@@ -97,7 +97,12 @@ def _reader_settings(given: Mapping[str, Any]) -> readers.Settings:
 
 
 def _study(
-    proposal: Proposal, connection: Connection, weir: Macros, files: Mapping[str, Path], reading: readers.Settings, answer: str | None
+    proposal: Proposal,
+    connection: Connection,
+    weir: Macros,
+    files: Mapping[str, Path],
+    reading: readers.Settings,
+    answer: str | None,
 ) -> list[odd_lines.Line]:
     """Read the files, and again if stored numbers will land with a decimal comma."""
     settings = proposal.settings
