@@ -15,7 +15,7 @@ with deliveries as (
 ),
 
 odd_lines as (
-    {{ weir.odd_lines_of(contract, delivered) | trim | indent }}
+    {{ weir.odd_lines_of(contract, delivered) | trim }}
 ),
 
 cleaned as (

@@ -7,7 +7,7 @@
 -#}
 {% macro odd_lines(source, columns, not_records) %}
 with cells as (
-    {{ source | trim | indent }}
+    {{ source | trim }}
 ),
 
 {{ weir.line_shapes(columns, not_records) | trim }},

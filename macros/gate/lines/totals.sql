@@ -89,6 +89,8 @@ lines as (
         coalesce(bool_or(is_last and not is_named and count_through > 2 and abs(figure) = largest and figure <> 0 and (
             {{ weir.is_about('figure', 'sum_above', 0.1) }} or count_through > 5 and sum_above > 0 and figure > sum_above
         )), false) as is_near_sum,
+        -- A sum that a spreadsheet never calculated has only its formula to show.
+        coalesce(bool_or({{ weir.fully_matches('cell', '=[A-Z]+[(].*:.*') }} and count_through > 0 and (is_sparse or is_last)), false) as has_formula,
         bool_or(has_words) as has_words,
         max(most_labels) as most_labels
     from matched
@@ -109,7 +111,7 @@ kinds as (
 totalled as (
     select
         *,
-        has_figures and coalesce(case
+        has_formula or has_figures and coalesce(case
             when is_sparse then
                 2 * adding > alike and (proofs > 1 or proofs = 1 and (says_little or is_telling))
                 or adds_up and sums_all and (is_last or is_telling) and (addends > 3 or is_telling or alike = 1 and (addends > 1 or labels = 0 or has_words))
@@ -118,7 +120,7 @@ totalled as (
             else kind is not null and 4 * adding > 3 * alike and proofs > 1
                 or adds_up and sums_all and most_labels = 1 and alike = 1 and (is_telling or addends > 2 and is_last)
         end, false) as is_total,
-        is_sparse and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total
+        has_formula or is_sparse and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total
     from kinds
 )
 {% endmacro %}
@@ -207,7 +209,7 @@ from (
         where _errors = 'skipped:total' or not {{ weir.is_skipped() }}
     {%- endset %}
     union all
-    select * from ({{ weir.wrong_totals(lines, name) | indent }}) as wrong
+    select * from ({{ weir.wrong_totals(lines, name) }}) as wrong
     {%- endfor %}
 ) as findings
 group by _delivery_id

@@ -93,7 +93,7 @@ class NotRecords(Strict):
     """Which lines below the header are not records. docs/totals.md describes it."""
 
     totals: Totals | None = None
-    headers: bool = Field(False, strict=True)
+    headers: bool = False
     notes: Names = []
     footers: Names = []
     look_for: list[Literal["totals", "headers", "notes", "footers"]] = ["totals", "headers", "notes", "footers"]

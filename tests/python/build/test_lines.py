@@ -85,7 +85,8 @@ def counts(project, path):
 def test_covered_lines_are_counted_as_skipped(project, name):
     _, accepted, skipped = COVERED[name]
     assert counts(project, f"covered/{name}.csv") == ("accepted", accepted, skipped, 0)
-    sums = f"select sum(cost) from stg_covered join audit.deliveries on _delivery_id = delivery_id where path ^@ 'covered/{name}.'"
+    rows = "stg_covered join audit.deliveries on _delivery_id = delivery_id"
+    sums = f"select sum(cost) from {rows} where path = 'covered/{name}.csv'"
     assert project.rows(sums) == [(SUM * accepted / 4,)]
 
 

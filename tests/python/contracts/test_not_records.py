@@ -20,6 +20,7 @@ COST = {"of": ["cost"], "without": ["part"]}
 FOUND = {
     "foreign total": (HEAD + ROWS + "Yhteensä,,62.85\n", 4, {"totals": COST}),
     "total on top": (HEAD + "All,,62.85\n" + ROWS, 4, {"totals": COST}),
+    "never calculated": (HEAD + ROWS + "All,,=SUM(C2:C5)\n", 4, {"totals": COST}),
     "unlabelled": (HEAD + ROWS + ",,62.85\n", 4, {"totals": COST | {"without": ["depot", "part"]}}),
     "label among dates": (DATED + "Payments in all,,10.00\n", 2, {"totals": COST | {"without": ["paid_on", "payee"]}}),
     "subtotals": (HEAD + GROUPS.format("East sum,,15", "West sum,,17") + "All,,32\n", 5, {"totals": COST}),

@@ -17,6 +17,7 @@ from weir.contracts.propose.spelling import ask
 from weir.contracts.schema import NotRecords
 from weir.dbt.macros import Macros
 from weir.state import warehouse
+from weir.text.names import identifier
 from weir.text.terminal import some
 
 LONGEST_LIST = 3
@@ -94,19 +95,21 @@ def _totals(finder: Finder) -> dict[str, list[str]]:
     if not totals:
         return {}
     numbers = [column for column in finder.typed if column.is_number]
-    checked = {"of": names} if (names := [c.name for c in numbers if _adds_up(finder, finder.value(c))]) else {}
+    checked = {"of": names} if (names := [c.name for c in numbers if _adds_up(finder, c)]) else {}
     for description in _descriptions(finder, totals):
         if _places(totals) <= finder.covered({"totals": checked | description}) <= _places(finder.lines):
             return checked | description
     return {}
 
 
-def _adds_up(finder: Finder, figure: str) -> bool:
+def _adds_up(finder: Finder, column: Column) -> bool:
     """In most files that have totals. The build holds the others."""
     totals = "aside semi join (from odd where suspected = 'total') using (_delivery_id, _record_number)"
-    fields = f"_delivery_id, _record_number, try_cast({figure} as decimal(30, 8)) as _figure"
+    fields = f"_delivery_id, _record_number, try_cast({finder.value(column)} as decimal(30, 8)) as _figure"
     lines = f"select {fields}, false as _is_total from landed union all select {fields}, true from {totals}"
-    files = f"select count(distinct _delivery_id) from {totals} where {figure} is not null"
+    files = (
+        f"select count(distinct _delivery_id) from {totals} where {finder.weir.has_digit(identifier(column.landed_as))}"
+    )
     wrong = f"select count(*) from ({finder.weir.wrong_totals(lines, '')})"
     return bool(warehouse.value(finder.connection, f"select ({files}) > 0 and ({files}) >= 2 * ({wrong})"))
 
