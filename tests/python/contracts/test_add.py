@@ -125,7 +125,8 @@ def test_nothing_is_quarantined_or_held(shop):
     assert shop.rows("select * from audit.quarantine") == []
     others = "select path, status from audit.deliveries where status <> 'accepted'"
     assert shop.rows(others) == [("drift/extra.csv", "duplicate")]
-    whole = "select count(distinct feed) from audit.deliveries where rows_received = rows_accepted + rows_replaced"
+    fates = "rows_accepted + rows_replaced + rows_skipped"
+    whole = f"select count(distinct feed) from audit.deliveries where rows_received = {fates}"
     assert shop.rows(whole) == [(len(shop.said) + 2,)]
 
 
