@@ -38,7 +38,7 @@ cleaned as (
 typed as (
     select
         {%- for column in columns %}
-        {{ weir.read_value(column.text, column.data_type, column.spelling) }} as {{ column.sql }},
+        {{ weir.read_value(column.text, column.data_type, column.spelling) }} as {{ weir.name_as_read(column) }},
         {%- endfor %}
         cleaned.*
     from cleaned
@@ -49,7 +49,7 @@ dated as (
         coalesce({{ contract.settings.deleted_when or 'false' }}, false) as _is_deleted,
         cast({{ event_time }} as date) as _event_date,
         typed.*
-    from typed
+    from {{ weir.with_settled_hours('typed', contract) }}
 ),
 
 checked as (

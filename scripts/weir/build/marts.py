@@ -4,7 +4,6 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.parts import stamps
 from weir.build.versions import Versions
-from weir.contracts.published import QUALITY as QUALITY
 from weir.contracts.published import published_nodes, quality_tables
 from weir.contracts.schema import Graph, Node
 from weir.errors import WeirError

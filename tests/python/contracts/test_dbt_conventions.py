@@ -76,6 +76,10 @@ def test_offsets_quotes_and_a_column_named_on_the_model_mean_what_they_do_in_dbt
     ]
 
 
+def test_check_prints_no_python_warning(project):
+    assert "Warning" not in project.weir("check", "a", project.home / "inbox/a/a.csv", expect=1).output
+
+
 @pytest.mark.parametrize(
     ("key", "words"),
     [

@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts import Contract
 from weir.contracts.loading import Graph, tests_of
 from weir.contracts.patterns import match
+from weir.contracts.rules import rule_of
 from weir.dbt.scratch import Scratch
 from weir.errors import WeirError
 from weir.state import warehouse
@@ -35,7 +36,7 @@ def borrow(place: Scratch, contract: Contract, graph: Graph, path: str) -> dict[
         if name != test["attached_node"]
     }
     wanted = {
-        name: f"whether {test['column_name']} is in {parent['name']}" for name, (test, parent) in references.items()
+        name: f"whether {rule_of(test).column} is in {parent['name']}" for name, (test, parent) in references.items()
     }
     real = place.target.home.warehouse
     if _depends_on_history(contract, path) and real.exists():
@@ -96,7 +97,7 @@ def _copy_history(connection: Connection, copy: Connection, path: str, file: Pat
         select * from raw._deliveries
         where delivery_id in (select delivery_id from audit.deliveries where path = ? and status = 'accepted')
     """
-    earlier: Any = connection.execute(query, [path]).to_arrow_table()
+    earlier: Any = connection.sql(query, params=[path]).to_arrow_table()
     if checksum(file, or_empty=True) not in earlier["sha256"].to_pylist():
         copy.from_arrow(earlier).insert_into("raw._deliveries")
         copy.execute("insert into raw._decisions select 1, path, sha256, 'accept', '', landed_at from raw._deliveries")

@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts import Contract, load_contracts
 from weir.contracts.loading import find_contract, tests_of
 from weir.contracts.patterns import match
+from weir.contracts.rules import rule_of
 from weir.dbt.scratch import Scratch, scratch
 from weir.errors import WeirError
 from weir.ingest.landing.inbox import UNFINISHED, find_sidecar
@@ -54,7 +55,8 @@ def tried(feed: str, file: Path) -> Iterator[Trial]:
         source.config.meta["files"] = [*contract.settings.files, "*"]
         unique = [test for test in tests_of(contract, graph) if test["test_metadata"]["name"] == "unique"]
         results = _build(place, manifest, contract, set(unchecked), unique)
-        repeated = [result.node.column_name for result in results if result.status == "fail"]
+        failed = {result.node.unique_id for result in results if result.status == "fail"}
+        repeated = [str(rule_of(test).column) for test in unique if test["unique_id"] in failed]
         with warehouse.connect(place.home.warehouse) as connection:
             _require_verdict(connection, contract, results)
             connection.execute("set TimeZone = 'UTC'")

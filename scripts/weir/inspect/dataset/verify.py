@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from weir.build.marts import QUALITY
+from weir.contracts.published import QUALITY
 from weir.dbt.scratch import scratch
 from weir.errors import WeirError
 from weir.inspect.dataset.replay import replay
