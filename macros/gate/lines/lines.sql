@@ -114,11 +114,11 @@ where _delivery_id in (
 
 {#-
     What each delivered column can tell of a line. An `id` or a `moment` names a record, a `number` may be summed,
-    and so may `text` in a feed that has no numbers.
+    and so may `text` in a feed that has no numbers. A path or a sheet gives its name to every line, and so tells nothing.
 -#}
 {% macro line_columns(columns, key) %}
     {% set described = [] %}
-    {% for column in columns if not column.settings.from_path %}
+    {% for column in columns if not (column.settings.from_path or column.name == 'sheet') %}
         {% set family = weir.type_family(column.data_type) %}
         {% set is_id = column.name in key or modules.re.search('(^|_)(id|key|no|nr|code)$', column.name | lower) %}
         {% set role = 'moment' if family in ['date', 'time', 'timestamp'] else 'id' if is_id else 'text' if family in ['text', 'boolean'] else 'number' %}

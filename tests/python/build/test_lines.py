@@ -62,7 +62,7 @@ def project(tmp_path_factory):
     project.add_feed("trusted", COLUMNS, not_records={"look_for": []})
     for feed, files in (("covered", COVERED), ("stray", STRAY), ("all_text", ALL_TEXT)):
         for name, (text, *_) in files.items():
-            project.deliver(f"{feed}/{name}.csv", HEAD + text)
+            project.deliver(f"{feed}/{name}.csv", HEAD + text.replace("Ely", name).replace("Depot 0", name))
     project.deliver("covered/wrong.csv", HEAD + ROWS + "All,,62.86\n")
     project.deliver("stray/program.jsonl", '{"depot": "a", "part": "b", "cost": 1}\n' * 4 + '{"cost": 4}\n')
     project.deliver("keyed/2025-03-01.csv", HEAD + ROWS + "Ely,,62.85\n")
