@@ -30,8 +30,6 @@ class Source:
     headers: list[str]
     records: int
     malformed: int = 0
-    bad_ending: str = ""
-    """The text of the last record, if that is malformed."""
     same_as: str | None = None
     """An earlier file with the same bytes."""
     is_duplicate: bool = False
@@ -94,10 +92,8 @@ def load(connection: Connection, files: Mapping[str, Path], settings: readers.Se
             raise WeirError(f"{file}: {as_options(str(error))}") from None
         bad = "select _delivery_id, _record_number, _malformed from landed where _malformed is not null"
         connection.execute(f"insert into malformed by name {bad}")
-        last = "select max(_malformed) from landed where _delivery_id = ? and _record_number = ?"
-        bad_ending = warehouse.value(connection, last, len(sources), contents.records) or ""
         malformed = warehouse.value(connection, "delete from landed where _malformed is not null")
-        sources.append(Source(name, list(contents.headers), contents.records, malformed, bad_ending))
+        sources.append(Source(name, list(contents.headers), contents.records, malformed))
     _check_one_table([source for source in sources if source.headers])
     return sources
 
