@@ -5,6 +5,7 @@ import random
 from collections import Counter
 
 import pytest
+from clock_changes import FILES, ZONE
 from test_values import CASES, COLUMNS, Unread
 from twins import Twins
 
@@ -32,6 +33,11 @@ def twins(tmp_path_factory, cluster):
     project.add_feed("spellings", {"id": "integer", **columns}, [tolerant], files="{date}.jsonl", format="jsonl")
     records = [json.dumps({"id": number, column: text}) for number, (column, text) in enumerate(cases, 1)]
     project.deliver("spellings/2024-01-05.jsonl", "\n".join(records).encode())
+    clock_columns = {"file": "integer", "line": "integer", "meter": "varchar", "read_at": "timestamp"}
+    project.add_feed("clocks", clock_columns, [tolerant], files="*.csv", time_zone=ZONE)
+    for file, rows in enumerate(FILES.values()):
+        lines = [f"{file},{line},{meter},{local}\n" for line, (meter, local, _) in enumerate(rows)]
+        project.deliver(f"clocks/{file}.csv", "".join(["file,line,meter,read_at\n", *lines]))
     twins = Twins(project, cluster)
     twins.both("run")
     return twins
@@ -48,6 +54,15 @@ def test_known_spellings_give_their_value_or_reason(twins):
         return number in values and values[number][column] == expected
 
     assert [case for number, case in enumerate(cases, 1) if not is_right(number, case[0], case[2])] == []
+
+
+def test_the_repeated_hour_is_settled_by_the_order_of_each_file(twins):
+    assert sorted(map(tuple, twins.published()["clocks"])) == [
+        (file, line, meter, instant)
+        for file, rows in enumerate(FILES.values())
+        for line, (meter, _, instant) in enumerate(rows)
+        if instant
+    ]
 
 
 def test_mangled_text_is_read_or_quarantined_as_on_duckdb(twins):

@@ -35,10 +35,8 @@
     {%- set stored = '(\\.[0-9]+)' ~ weir.stored_number_ending() -%}
     {%- set bare = weir.replace_all(expression, stored ~ '|' ~ thousands ~ '([0-9]{3})\\b|[^0-9A-Za-z.,(−–+-]', '$1$2') -%}
     {%- set signed = weir.replace_all(bare, '\\A[(−–](.*)|\\A(.+)-\\z', '-$1$2') -%}
-    coalesce(
-        {%- if spelling.decimal != ',' %}try_cast({{ expression }} as double), {% endif -%}
-        try_cast(replace({{ signed }}, ',', '.') as double)
-    ) in ({{ spelling.missing | map('float') | join(', ') }})
+    {%- set quick = [] if spelling.decimal == ',' else ['try_cast(%s as double)' % expression] -%}
+    {{ weir.first_of(quick + ["try_cast(replace(%s, ',', '.') as double)" % signed]) }} in ({{ spelling.missing | map('float') | join(', ') }})
 {%- endmacro %}
 
 

@@ -9,7 +9,7 @@
 
 {#- Fits a percentage. Its four groups together are the number. -#}
 {% macro percent_pattern() %}
-    {% set number = '([^%％\\p{L}\\p{Sc}]*)' %}
+    {% set number = "([-+()−–0-9.,'’ \u00a0\u2009\u202f０-９．，]*)" %}
     {{ return('\\A([-+(−]?)[%％]' ~ number ~ '\\z|\\A' ~ number ~ '[%％]([-)]?)\\z') }}
 {% endmacro %}
 

@@ -53,12 +53,13 @@
 
 
 {#-
-    (_delivery_id, _record_number, instant) for the unread times that their series settles. The series must run one
-    way in time, and the rows of the repeated hour must turn against that way exactly once.
+    (_delivery_id, _record_number, instant) for the unread times that their series settles. A file's series must run
+    one way in time, and the rows of the repeated hour must turn against that way exactly once.
 -#}
 {% macro settled_hours(typed, column, series) %}
 {%- set value, spelling = weir.name_as_read(column), weir.full_spelling(column.spelling) %}
-{%- set whole = 'partition by _delivery_id, series' %}
+{%- set one_series = 'partition by _delivery_id, series' %}
+{%- set all_series = 'partition by _delivery_id, is_undivided' %}
 {%- set so_far = 'order by _record_number rows unbounded preceding' %}
 with spans as (
     select
@@ -67,7 +68,7 @@ with spans as (
             weir.value_function('as_utc_beside', weir.moment(column.text, spelling), weir.literal(spelling.time_zone), days), 'timestamp'
         ) }} end as {{ name }},
         {%- endfor %}
-        array[{{ series | join(', ') }}] as all_series,
+        array[{{ series | join(', ') }}] as each_series,
         _delivery_id,
         _record_number
     from {{ typed }}
@@ -78,10 +79,10 @@ with spans as (
 neighbours as (
     select
         _delivery_id, _record_number, series, early, late,
-        lag(early) over ({{ whole }} order by _record_number) as last_early,
-        lag(late) over ({{ whole }} order by _record_number) as last_late
+        lag(early) over ({{ one_series }} order by _record_number) as last_early,
+        lag(late) over ({{ one_series }} order by _record_number) as last_late
     from spans
-    cross join unnest(all_series) as divisions (series)
+    cross join unnest(each_series) as divisions (series)
     -- A time that the clocks skip has these the other way round.
     where early <= late
 ),
@@ -89,6 +90,7 @@ neighbours as (
 steps as (
     select
         _delivery_id, _record_number, series, early, late,
+        series = '' as is_undivided,
         case when early > last_early then 1 when early < last_early then -1 else 0 end as step,
         case when early > last_early then early - last_late else last_early - late end as distance,
         coalesce(early < late and last_early < last_late and early < last_late and last_early < late, false) as is_within_hour
@@ -98,10 +100,10 @@ steps as (
 directed as (
     select
         steps.*,
-        sum(if(is_within_hour, 0, 1)) over ({{ whole }} {{ so_far }}) as stretch,
-        sign(sum(if(is_within_hour, 0, step)) over ({{ whole }})) as direction,
-        min(if(is_within_hour, null, distance)) over ({{ whole }}) as least_distance,
-        early = if(step < 0, min(early) over ({{ whole }}), max(early) over ({{ whole }})) as starts_again
+        sum(if(is_within_hour, 0, 1)) over ({{ one_series }} {{ so_far }}) as stretch,
+        sign(sum(if(is_within_hour, 0, step)) over ({{ all_series }})) as direction,
+        min(if(is_within_hour, null, distance)) over ({{ one_series }}) as least_distance,
+        is_undivided and early = if(step < 0, min(early) over ({{ one_series }}), max(early) over ({{ one_series }})) as starts_again
     from steps
 ),
 
@@ -117,10 +119,13 @@ turns as (
 judged as (
     select
         _delivery_id, _record_number,
-        if((sum(turn) over ({{ whole }}, stretch {{ so_far }}) = 0) = (direction > 0), early, late) as instant,
+        if((sum(turn) over ({{ one_series }}, stretch {{ so_far }}) = 0) = (direction > 0), early, late) as instant,
         direction <> 0
-            and sum(turn) over ({{ whole }}, stretch) = 1
-            and 20 * sum(stray) over ({{ whole }}) < sum(abs(step)) over ({{ whole }}) as is_settled
+            and sum(turn) over ({{ one_series }}, stretch) = 1
+            -- A short series can be in order by chance, so the others must be too.
+            {%- for rows in [one_series, all_series] %}
+            and 20 * sum(stray) over ({{ rows }}) < sum(abs(step)) over ({{ rows }})
+            {%- endfor %} as is_settled
     from turns
 )
 

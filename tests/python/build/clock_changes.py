@@ -46,5 +46,8 @@ FILES = {
     "never_turns": unsettled(picked(BY_MINUTE, 100, 130, 220, 250)),
     "turns_twice": unsettled(picked(BY_MINUTE, 100, 170, 150, 190, 250)),
     "sorted_by_local_time": unsettled(by(1, QUARTERLY)),
+    "in_order_by_chance": unsettled(
+        picked(BY_MINUTE, 20, 170, 190) + picked(readings("b", 1), 300, 100) + picked(readings("c", 1), 60, 330, 5, 270)
+    ),
     "shuffled": unsettled(picked(BY_MINUTE, 20, 300, 100, 170, 190, 250, 60, 330, 5, 270)),
 }

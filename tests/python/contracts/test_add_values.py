@@ -1,6 +1,10 @@
 """Values as offices write them: what `weir add` proposes or asks, and what a build then publishes."""
 
+from datetime import date, datetime
+from decimal import Decimal
+
 import pytest
+from test_add import add, new_project
 from test_propose import proposed
 
 from weir.contracts.propose.naming import snake_case
@@ -108,3 +112,44 @@ def test_date_numbers_are_pointed_out_and_not_assumed(tmp_path):
 def test_units_and_acronyms_stay_whole_in_a_name(pair):
     header, name = pair.split()
     assert snake_case(header) == name
+
+
+TAKINGS = '''\
+part;net;paid;Win %;level;"Usage\r\nkWh";due_on
+="00731"; 1.250,40 \u20ac ;2.100,00 CR;62,5%;3,5;1,5;45658
+"=""00732"""; -   \u20ac ;45,10 dr;100 %;-999,0;2;45659
+="733"; -   \u20ac ;0,00;0;4,5;="3";45660
+'''
+LOAD = "at,mw\n" + "".join(f"2025-11-02 0{hour}:00,{number}\n" for number, hour in enumerate([0, 1, 1, 2]))
+
+
+@pytest.fixture(scope="module")
+def office(tmp_path_factory):
+    project = new_project(tmp_path_factory.mktemp("values"))
+    add(project, "takings", {"2025-01-05.csv": TAKINGS}, "--negative DR --missing -999")
+    add(project, "autumn", {"a.csv": LOAD}, "--missing none")
+    declared = "data_type: date\n        config: {meta: {date_format: spreadsheet_1900}}"
+    project.edit("models/staging/takings/takings.yml", "data_type: bigint  # If", declared + "  # If")
+    project.edit("models/staging/autumn/autumn.yml", "# time_zone: Europe/London", "time_zone: America/New_York")
+    project.build()
+    return project
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("part", ["00731", "00732", "733"]),
+        ("net", [Decimal("1250.4"), 0, 0]),
+        ("paid", [2100, Decimal("-45.1"), 0]),
+        ("win_pct", [Decimal("0.625"), 1, 0]),
+        ("level", [Decimal("3.5"), None, Decimal("4.5")]),
+        ("usage_kwh", [Decimal("1.5"), 2, 3]),
+        ("due_on", [date(2025, 1, 1), date(2025, 1, 2), date(2025, 1, 3)]),
+    ],
+)
+def test_what_is_published(office, column, values):
+    assert office.published(f"select list({column} order by part) from takings") == [(values,)]
+
+
+def test_both_autumn_hours_are_published(office):
+    assert sorted(office.published("from autumn")) == [(datetime(2025, 11, 2, 4 + hour), hour) for hour in range(4)]
