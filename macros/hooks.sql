@@ -23,3 +23,15 @@
         {{ weir.stop_with(problem) if problem }}
     {% endif %}
 {% endmacro %}
+
+
+{#- `weir publish`: both hooks, with no node between them. -#}
+{% macro publish_groups() %}
+    {% if adapter.weir is not defined %}
+        {{ exceptions.raise_compiler_error(adapter.dispatch('how_to_build', 'weir')()) }}
+    {% endif %}
+    {% set problem = adapter.weir.start() %}
+    {% do weir.write_audit() if not problem %}
+    {% set problem = adapter.weir.finish([]) or problem %}
+    {{ exceptions.raise_compiler_error(problem) if problem }}
+{% endmacro %}

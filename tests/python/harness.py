@@ -105,7 +105,7 @@ class Project:
             shutil.copytree(REPOSITORY / "sample/inbox", project.home / "inbox")
         return project
 
-    def add_feed(self, feed, columns, tests=(), depends_on=(), **settings):
+    def add_feed(self, feed, columns, tests=(), depends_on=(), group=None, **settings):
         """Write or rewrite a contract, its three models and a published table named after it.
 
         `columns` maps a name to a type, or to (type, test or {"meta": ...}, ...).
@@ -123,7 +123,9 @@ class Project:
         self.write(f"models/screened_{feed}.sql", waits + f"{{{{ weir.screen('{feed}') }}}}")
         self.write(f"models/deliveries_{feed}.sql", f"{{{{ weir.judge('{feed}') }}}}")
         self.write(f"models/stg_{feed}.sql", f"{{{{ weir.stage('{feed}') }}}}")
-        mart = "{{ config(materialized='view', meta={'publish': true}) }}"
+        mart = f"{{{{ config(materialized='view', group={group!r}, meta={{'publish': true}}) }}}}"
+        if group:
+            self.write(f"models/group_{group}.yml", {"groups": [{"name": group, "owner": {"name": f"{group} team"}}]})
         self.write(f"models/{feed}.sql", mart + f" select * from {{{{ ref('stg_{feed}') }}}}")
 
     def add_monitored_feed(self, feed, columns, tests=(), **settings):

@@ -33,13 +33,14 @@ def restated_files(connection: Connection) -> list[dict[str, Any]]:
     return warehouse.records(connection, query)
 
 
-def note_published(connection: Connection, run_id: str) -> None:
-    """Keep the counts of the run that readers see, which must be the last to have written the audit."""
+def note_published(connection: Connection, run_id: str, feeds: list[str]) -> None:
+    """Keep these feeds' counts as readers see them. That run must be the last to have written the audit."""
+    counts = "delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed"
+    run = "select run_number from audit.runs where run_id = ?"
+    shown = "from audit.deliveries where list_contains(?, feed)"
     with warehouse.transaction(connection):
-        connection.execute("delete from raw._published")
-        counts = "delivery_id, status, landed_in, rows_accepted, rows_quarantined, rows_deleted, rows_changed"
-        run = "select run_number from audit.runs where run_id = ?"
-        connection.execute(f"insert into raw._published select {counts}, ({run}) from audit.deliveries", [run_id])
+        connection.execute(f"delete from raw._published where delivery_id in (select delivery_id {shown})", [feeds])
+        connection.execute(f"insert into raw._published select {counts}, ({run}) {shown}", [run_id, feeds])
 
 
 def lines(changes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
@@ -49,22 +50,32 @@ def lines(changes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield f"- {change['feed']}: {change['row_count']:,} {CAUSES[change['cause']]}{lost} ({change['path']}{more})"
 
 
-def blockers(connection: Connection, feeds: list[str]) -> Iterator[str]:
+def blockers(connection: Connection, feeds: list[str]) -> Iterator[tuple[str, str]]:
+    """Each with its feed."""
     query = "select * from audit.questions where list_contains(?, feed) order by all"
     for asked in warehouse.records(connection, query, feeds):
         feed, count, out_of, path = asked["feed"], asked["row_count"], asked["out_of"], asked["path"]
         if asked["kind"] == "loss":
             yield (
-                f"{feed} would lose {count:,} of its {out_of:,} published rows, more than weir.max_loss allows.\n"
-                f'Undo the cause, shown above, or: weir accept {feed} --reason "..."'
+                feed,
+                (
+                    f"{feed} would lose {count:,} of its {out_of:,} published rows, more than weir.max_loss allows.\n"
+                    f'Undo the cause, shown above, or: weir accept {feed} --reason "..."'
+                ),
             )
         elif asked["kind"] == "tie":
             yield (
-                f"{path} and {asked['other_path']} disagree on {count:,} key(s), and nothing says which is later.\n"
-                "Set latest_by, or put their date, time or number in the pattern for files, or discard one."
+                feed,
+                (
+                    f"{path} and {asked['other_path']} disagree on {count:,} key(s), and nothing says which is later.\n"
+                    "Set latest_by, or put their date, time or number in the pattern for files, or discard one."
+                ),
             )
         else:
             yield (
-                f"{out_of:,} key(s) are missing from {path}, which has {count:,} row(s) whose key cannot be read.\n"
-                f'Deliver a corrected file or, to delete those keys: weir accept {shlex.quote(path)} --reason "..."'
+                feed,
+                (
+                    f"{out_of:,} key(s) are missing from {path}, which has {count:,} row(s) whose key cannot be read.\n"
+                    f'Deliver a corrected file or, to delete those keys: weir accept {shlex.quote(path)} --reason "..."'
+                ),
             )

@@ -35,7 +35,7 @@ def test_checks(graph: Graph, results: list[dict[str, Any]], judged: set[str]) -
             if test["resource_type"] == "test":
                 is_unjudged = is_statistical(test) and result["status"] == "pass" and test["name"] not in judged
                 status = "skipped" if is_unjudged else result["status"]
-                yield Check(test["name"], _feed(graph, test), _dimension(test), status, result["failures"])
+                yield Check(test["name"], feed_of(graph, test), _dimension(test), status, result["failures"])
         elif result["id"].startswith("unit_test."):
             yield Check(result["id"].rpartition(".")[2], None, "accuracy", result["status"], result["failures"])
 
@@ -60,7 +60,7 @@ def is_statistical(node: Mapping[str, Any]) -> bool:
     return "weir_monitor" in node["config"]["meta"]
 
 
-def _feed(graph: Graph, test: Mapping[str, Any]) -> str | None:
+def feed_of(graph: Graph, test: Mapping[str, Any]) -> str | None:
     model = graph["nodes"].get(test.get("attached_node") or "", test)
     feed: str | None = model["config"]["meta"].get("weir_feed") or test["config"]["meta"].get("feed")
     return feed

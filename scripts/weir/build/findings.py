@@ -40,13 +40,13 @@ def warnings(findings: Sequence[Finding]) -> Iterator[str]:
         yield f"Warning: audit.findings has {len(raised) - SHOWN:,} more new finding(s)."
 
 
-def blockers(findings: Sequence[Finding]) -> Iterator[str]:
-    """One for each test. The command names only the files of the findings that are shown."""
+def blockers(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
+    """One for each test, with its name. The command names only the files of the findings that are shown."""
     by_test: dict[str, list[Finding]] = {}
     for finding in findings:
         if finding["status"] == "blocking":
             by_test.setdefault(finding["check_name"], []).append(finding)
-    for found in by_test.values():
+    for name, found in by_test.items():
         shown = found[: 2 * SHOWN]
         lines = [_sentence(finding) for finding in shown]
         if len(found) > len(shown):
@@ -55,7 +55,7 @@ def blockers(findings: Sequence[Finding]) -> Iterator[str]:
         lines.append(f'Deliver corrected data or, if it is right as it is: weir accept {paths} --reason "..."')
         if found[0]["test"] == "missing_segment":
             lines.append("If a segment has ended for good, list it under the test's argument retired.")
-        yield "\n".join(lines)
+        yield name, "\n".join(lines)
 
 
 def _sentence(finding: Finding) -> str:

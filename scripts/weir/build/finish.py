@@ -9,17 +9,16 @@ from uuid import uuid4
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import changes, findings, summary
-from weir.build.blockers import blockers
+from weir.build import changes, findings, groups, summary
+from weir.build.blockers import Blocker, blockers, not_current
 from weir.build.checks import Check, delivery_checks, test_checks
-from weir.build.marts import find_marts, withheld_columns
-from weir.build.provenance import code_version, provenance
-from weir.build.start import Build
+from weir.build.provenance import code_version
+from weir.build.publishing import publish_groups
+from weir.build.start import PUBLISH, Build
 from weir.dbt.invocation import say
 from weir.engines.base import Engine
 from weir.errors import WeirError
-from weir.privacy.lineage import Lineage, Personal, record_models
-from weir.publish.publisher import publish
+from weir.privacy.lineage import record_models
 from weir.publish.releases import current_release
 from weir.state import idle, runs, warehouse
 from weir.state.home import Home
@@ -50,26 +49,37 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
     judged = set() if build.problem else findings.judged_checks(connection)
     checks = list(test_checks(build.invocation.graph, results, judged))
     if build.problem:
-        record["blockers"] = [build.problem]
-    else:
-        staged = build.versions.staged_feeds()
-        checks += [check for c in build.contracts for check in delivery_checks(connection, c, c.feed in staged)]
-        record |= _findings(connection, build) | {"blockers": blockers(engine, build, results)}
-        record["too_little_data"] = [c.check_name for c in checks if c.status == "skipped" and c.failures == 0]
-
-    if not record["blockers"]:
-        record["outcome"] = "partial"
-        if _is_whole(build, results):
-            record |= _publish(engine, build, record)
-        elif invocation.is_retry and invocation.command == "build" and not invocation.parameters.get("select"):
-            record |= {"outcome": "failed", "blockers": [STALE_RETRY]}
-    _write(connection, build.home, record, checks)
-
-    if build.problem:
+        _write(connection, build.home, record | {"blockers": [build.problem]}, checks)
         return
+
+    staged = build.versions.staged_feeds()
+    checks += [check for c in build.contracts for check in delivery_checks(connection, c, c.feed in staged)]
+    record |= _findings(connection, build)
+    record["too_little_data"] = [c.check_name for c in checks if c.status == "skipped" and c.failures == 0]
+    found, (left_out, skipped) = blockers(engine, build, results), _not_built(build, results)
+    is_whole = invocation.command == "build" and not left_out and "sample" not in invocation.parameters
+    if invocation.command == PUBLISH:
+        found, is_whole = found + not_current(build, left_out, found), True
+    elif not (found or is_whole) and invocation.is_retry and invocation.command == "build":
+        found = [] if invocation.parameters.get("select") else [Blocker(STALE_RETRY)]
+    if is_whole:
+        record["blockers"] = [blocker.text for blocker in found]
+        found += publish_groups(engine, build, record, groups.judge(build.versions, found, left_out | skipped))
+        if not found:
+            _remember(connection, build)
+    record["blockers"] = [blocker.text for blocker in found]
+    record["blocked_feeds"] = {blocker.feed: blocker.headline for blocker in reversed(found) if blocker.feed}
+    record["outcome"] = "failed" if found else record["outcome"] if is_whole else "partial"
+    record = _write(connection, build.home, record, checks)
+
     say(summary.of_run(record))
-    if record["blockers"] and not any(result["status"] in ("error", "fail") for result in results):
-        raise WeirError("Nothing was published. The summary above says why, and so does: weir status")
+    # An orchestrator's task fails for its own blockers only, or it would never reach the task that clears one.
+    reached = {result["id"] for result in results} & build.versions.nodes.keys()
+    reached = reached.union(*map(build.versions.ancestors, reached)) if found else reached
+    is_blocked = any(is_whole or blocker.node is None or blocker.node in reached for blocker in found)
+    if is_blocked and not any(result["status"] in ("error", "fail") for result in results):
+        what = "Some tables were not" if "is_new_release" in record else "Nothing was"
+        raise WeirError(f"{what} published. The summary above says why, and so does: weir status")
 
 
 def record_failure(home: Home, problem: str) -> None:
@@ -99,70 +109,44 @@ def _findings(connection: Connection, build: Build) -> Record:
             or (status = 'accepted' and decision = 'accept' and rows_quarantined = rows_received and rows_received > 0)
         order by path, revision
     """
-    earlier = _last_green(connection, build).get("contracts", {})
+    earlier = runs.carried(build.home).get("shown_contracts", {})
     return {
         "feeds": summary.feed_counts(connection),
         "files": warehouse.records(connection, files, build.number),
         "rules": warehouse.records(connection, "select * exclude (rule_id) from audit.rules order by feed, rule_id"),
         "changes": changes.of_run(connection, build.versions.staged_feeds()),
         "restated_files": changes.restated_files(connection),
-        "contracts": build.code.contracts,
         "edited_contracts": [feed for feed, then in earlier.items() if build.code.contracts.get(feed, then) != then],
         "findings": findings.of_run(connection, build.number),
         "missing_deliveries": summary.missing_deliveries(connection),
     }
 
 
-def _is_whole(build: Build, results: list[Record]) -> bool:
-    """Every model and test ran or, after `dbt retry`, is as it would be if it had. Unit tests read no data."""
-    nodes, ran = build.invocation.graph["nodes"], {result["id"] for result in results}
+def _not_built(build: Build, results: list[Record]) -> tuple[set[str], set[str]]:
+    """The models and tests that were left out, and those that did not pass. Unit tests read no data.
+
+    After `dbt retry`, and for `weir publish`, a node is not left out if it is as it would be had it run.
+    """
+    invocation, ran = build.invocation, {result["id"]: result["status"] for result in results}
+    nodes, is_publish = invocation.graph["nodes"], invocation.command == PUBLISH
     left_out = {id for id in nodes.keys() - ran if id.startswith(("model.", "seed.", "snapshot.", "test."))}
     left_out = {id for id in left_out if nodes[id]["config"]["materialized"] != "ephemeral"}
-    if build.invocation.is_retry:
-        left_out = {id for id in left_out if not build.versions.is_current(id)}
-    return build.invocation.command == "build" and not left_out and "sample" not in build.invocation.parameters
+    if invocation.is_retry or is_publish:
+        left_out = {id for id in left_out if not build.versions.is_current(id, as_far_as_known=is_publish)}
+    return left_out, {id for id, status in ran.items() if status not in ("success", "pass", "warn", "no-op")}
 
 
-def _publish(engine: Engine, build: Build, record: Record) -> Record:
-    connection = engine.connection
-    personal, said = Personal(Lineage(connection)), {name: record[name] for name in ("changes", "edited_contracts")}
-    try:
-        marts = find_marts(connection, build.versions, personal)
-        runs.rehearse(build.home, record)
-        made_from, last_id = provenance(connection, build) | said, runs.last_release(connection)
-        outcome = publish(engine.store, marts, made_from, marks=personal.marks, last_id=last_id)
-    except WeirError as error:
-        return {"outcome": "failed", "blockers": [str(error)]}
-    changes.note_published(connection, build.invocation.id)
-    if build.watch and "vars" not in build.invocation.parameters:
+def _remember(connection: Connection, build: Build) -> None:
+    if build.watch and build.invocation.command == "build" and "vars" not in build.invocation.parameters:
         deadline = warehouse.value(connection, "select min(overdue_on) from audit.schedule where status = 'awaited'")
         idle.remember(build.home, build.watch, deadline, build.versions.is_self_contained())
-    withheld = withheld_columns(build.invocation.graph, personal)
-    known = _last_green(connection, build).get("withheld_columns", {})
-    return {
-        "outcome": "published" if outcome.is_new else "unchanged",
-        "release": outcome.release,
-        "changed_tables": outcome.changed,
-        **outcome.dropped,
-        "removed_releases": outcome.removed,
-        "exposed_pins": outcome.exposed,
-        "withheld_columns": withheld,
-        "newly_withheld": [column for column in withheld if column not in known],
-    }
 
 
-def _last_green(connection: Connection, build: Build) -> Record:
-    query = "select max_by(run_id, run_number) from audit.runs where outcome in ('published', 'unchanged')"
-    try:
-        return runs.read(build.home, warehouse.value(connection, query))
-    except OSError:
-        return {}
-
-
-def _write(connection: Connection, home: Home, record: Record, checks: list[Check]) -> None:
+def _write(connection: Connection, home: Home, record: Record, checks: list[Check]) -> Record:
+    record = runs.carried(home) | record
     record |= {"finished_at": datetime.now(UTC), "checks": [asdict(check) for check in checks]}
-    if not record["release"] and (release := current_release(home.published)):
-        record["release"] = release.id
+    if not record["release"] and (current := current_release(home.published)):
+        record["release"] = current.id
     if record["run_number"]:
         with warehouse.transaction(connection):
             warehouse.insert(connection, "audit.checks", [(record["run_id"], *astuple(check)) for check in checks])
@@ -171,3 +155,4 @@ def _write(connection: Connection, home: Home, record: Record, checks: list[Chec
                 [record["finished_at"], record["outcome"], record["release"], record["run_number"]],
             )
     runs.write(home, record)
+    return record

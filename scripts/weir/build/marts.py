@@ -11,10 +11,10 @@ from weir.privacy.lineage import Personal, table_of
 from weir.publish.mart import Mart
 
 
-def find_marts(connection: Connection, versions: Versions, personal: Personal) -> list[Mart]:
-    """Raises WeirError if it cannot be told whether a column is personal."""
+def find_marts(connection: Connection, versions: Versions, personal: Personal, tables: list[str]) -> list[Mart]:
+    """These tables, and weir's own. Raises WeirError if it cannot be told whether a column is personal."""
     graph = versions.invocation.graph
-    marts = [_mart(connection, versions, personal, node) for node in published_nodes(graph)]
+    marts = [_mart(connection, versions, personal, node) for node in published_nodes(graph) if node["alias"] in tables]
     personal.lineage.save()
     return marts + [
         Mart(name, relation, connection.sql(f"select * from {relation}").columns, as_json=True)
@@ -22,11 +22,12 @@ def find_marts(connection: Connection, versions: Versions, personal: Personal) -
     ]
 
 
-def withheld_columns(graph: Graph, personal: Personal) -> dict[str, str]:
+def withheld_columns(graph: Graph, personal: Personal, tables: list[str]) -> dict[str, str]:
     """The columns that are withheld with no mark of their own, each with the personal column that it is made from."""
     return {
         f"{node['alias']}.{column}": taint.source
         for node in published_nodes(graph)
+        if node["alias"] in tables
         for column, taint in personal.columns(table_of(node)).items()
         if column not in personal.lineage.models[table_of(node)].marks and not column.startswith("_")
     }

@@ -61,9 +61,10 @@ def drop_leftovers(trino: Trino, graph: Graph) -> None:
         trino.rows(f"drop {kind} {identifier(schema)}.{identifier(name)}")
 
 
-def build(target: Target, options: Sequence[str]) -> int:
+def run(target: Target, arguments: Sequence[str]) -> int:
     """Give dbt's exit code. The local warehouse stays open throughout, which keeps a second build out."""
-    project, home, options = find_project(), target.home, [*options, *places()]
+    project, home = find_project(), target.home
+    arguments = [*arguments, *places()]
     home.root.mkdir(parents=True, exist_ok=True)
     with chdir(project), warehouse.connect(home.warehouse) as connection:
         trino = connect(target)
@@ -79,7 +80,7 @@ def build(target: Target, options: Sequence[str]) -> int:
         releases.mend()
 
         lend(TrinoAdapter, hooks := TrinoHooks(home, connection, releases, store))
-        outcome = dbtRunner().invoke(["build", *options])
+        outcome = dbtRunner().invoke(arguments)
         if hooks.build:  # The audit is written in Trino, so the last hook fails when Trino does.
             hooks.build.problem = hooks.build.problem or CUT_OFF
             hooks.finish([])

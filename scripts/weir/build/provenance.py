@@ -12,17 +12,17 @@ from weir.state import warehouse
 from weir.state.files import digest
 
 
-def provenance(connection: Connection, build: Build) -> dict[str, object]:
+def provenance(connection: Connection, build: Build, feeds: list[str]) -> dict[str, object]:
     deliveries = """
         select feed, path, revision, sha256, batch_date from audit.deliveries
-        where status = 'accepted' order by path, revision
+        where status = 'accepted' and list_contains(?, feed) order by path, revision
     """
     return {
         "run_id": build.invocation.id,
         "code": code_version(build.invocation.project, build.code),
         "vars": build.invocation.parameters.get("vars", {}),
-        "contracts": {contract.feed: build.code.contracts[contract.feed] for contract in build.contracts},
-        "deliveries": warehouse.records(connection, deliveries),
+        "contracts": {feed: build.code.contracts[feed] for feed in feeds},
+        "deliveries": warehouse.records(connection, deliveries, feeds),
     }
 
 

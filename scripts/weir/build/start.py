@@ -21,6 +21,9 @@ from weir.state import feeds, idle, ownership, runs, warehouse
 from weir.state.home import Home
 from weir.state.migrations import migrate
 
+PUBLISH = "run-operation"
+"""The dbt command of `weir publish`, the only operation that starts a run."""
+
 
 @dataclass
 class Build:
@@ -53,7 +56,7 @@ def start(connection: Connection, build: Build) -> None:
             f"--{flag} would cut down the tables in {home.warehouse}, so nothing was run. "
             f"Try it on a scratch folder: WEIR_HOME=scratch dbt {invocation.command} --{flag}"
         )
-    if invocation.command in ("build", "run"):
+    if invocation.command in ("build", "run", PUBLISH):
         idle.forget(home)
         build.watch = idle.watch(
             home, invocation.project, invocation.code_paths, build.code.environment, invocation.started_at
@@ -66,7 +69,7 @@ def start(connection: Connection, build: Build) -> None:
             check_repeatable(contract, build.code)
             check_references(contract, build.contracts, build.code)
             raw.create(connection, contract.relations["raw"])
-        if not flag:
+        if not flag and invocation.command != PUBLISH:
             build.inbox = land(connection, home, build.contracts, invocation.project, build.number)
             build.watch = None if build.inbox.cut_short else build.watch
 
@@ -77,7 +80,7 @@ def _catch_up(connection: Connection, home: Home) -> None:
     run, unfinished = release and release.provenance.get("run_id"), "run_id = ? and outcome is null"
     if release and warehouse.value(connection, f"select count(*) from audit.runs where {unfinished}", run):
         if warehouse.has_table(connection, "audit.questions"):
-            changes.note_published(connection, str(run))
+            changes.note_published(connection, str(run), list(release.provenance["contracts"]))
         ended = f"update audit.runs set outcome = 'published', release_id = ? where {unfinished}"
         connection.execute(ended, [release.id, run])
 

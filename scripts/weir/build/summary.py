@@ -45,7 +45,8 @@ def describe_missing(missing: Record) -> str:
 
 def of_run(record: Record) -> str:
     """Describe a run from its audit record."""
-    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _changes(record), _verdict(record)]
+    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _changes(record)]
+    sections += [_behind(record), _verdict(record)]
     return "\n" + printable("\n\n".join(section for section in sections if section)) + "\n"
 
 
@@ -123,14 +124,26 @@ def _changes(record: Record) -> str:
 def _verdict(record: Record) -> str:
     release = record["release"]
     stays = f"Readers still see release {release}." if release else "There is no release yet."
-    if record["outcome"] == "published":
-        changed = [name for name in record["changed_tables"] if name not in record.get("removed_tables", [])]
-        return f"Published release {release}" + (f", with changes to {some(changed)}." if changed else ".")
-    if record["outcome"] == "unchanged":
-        return f"No table changed, so there is no new release. {stays}"
+    changed = [name for name in record["changed_tables"] if name not in record.get("removed_tables", [])]
+    published = f"Published release {release}" + (f", with changes to {some(changed)}." if changed else ".")
+    unchanged = f"No table changed, so there is no new release. {stays}"
+    if record["outcome"] in ("published", "unchanged"):
+        return published if record["outcome"] == "published" else unchanged
     if record["outcome"] == "partial":
-        return f"Nothing was published: only a whole dbt build publishes. {stays}"
+        return f"Nothing was published: only a whole dbt build publishes, or weir publish. {stays}"
     blockers = ["- " + textwrap.indent(blocker, "  ").lstrip() for blocker in record["blockers"]]
     more = [f"- and {len(blockers) - 2 * SHOWN:,} more, in audit/{record['run_id']}.json"]
     shown = blockers if len(blockers) <= 2 * SHOWN else blockers[: 2 * SHOWN] + more
-    return "\n".join([f"Nothing was published. {stays} Blocked by:", *shown])
+    if "is_new_release" not in record:
+        return "\n".join([f"Nothing was published. {stays} Blocked by:", *shown])
+    return "\n".join([f"{published if record['is_new_release'] else unchanged} Blocked by:", *shown])
+
+
+def _behind(record: Record) -> str:
+    groups = record.get("groups", [])
+    lines = [
+        f"- {group['name']} ({some(group['tables'])}), since {group['behind_since']} UTC: {group['reason']}"
+        for group in groups
+        if group["reason"]
+    ]
+    return "\n".join(["Groups that are held back at their last good rows:", *lines]) if lines and groups[1:] else ""

@@ -70,6 +70,7 @@ class Versions:
         if any(reading.is_opaque(definition) for definition in called.values()):
             reads = reading.ANYTHING
         record = Record(self.code.of[id], ran, self.parents(id), self.invocation.id, self.run, reads)
+        record.made_in = self.invocation.id
         is_repeatable = (
             node["config"]["materialized"] in REPEATABLE and "full_refresh" not in self.invocation.parameters
         )
@@ -80,18 +81,18 @@ class Versions:
             record.row_code = self._row_code(record)
         return record
 
-    def parents(self, id: str) -> dict[str, str]:
-        return {parent: self.version(parent) for parent in self._parents(id)}
+    def parents(self, id: str, unknown: str | None = None) -> dict[str, str]:
+        return {parent: self.version(parent, unknown) for parent in self._parents(id)}
 
-    def version(self, id: str) -> str:
-        """Where weir cannot know, it is new in every build."""
-        node, record = self.nodes[id], self.records.get(id)
+    def version(self, id: str, unknown: str | None = None) -> str:
+        """Where weir cannot know, it is `unknown`, which by default is new in every build."""
+        node, record, unknown = self.nodes[id], self.records.get(id), unknown or self.invocation.id
         if _is_feed(node):
             return str(self.feeds.get(node["name"]))
         if record is None or not _is_view(node):
-            return record.version if record else self.invocation.id
+            return record.version if record else unknown
         # A view shows its parents as they are now, whenever it was made.
-        return digest([self.invocation.id if record.reads == reading.ANYTHING else record.version, self.parents(id)])
+        return digest([unknown if record.reads == reading.ANYTHING else record.version, self.parents(id, unknown)])
 
     def row_code(self, id: str) -> str | None:
         record, role = self.records.get(id), self.nodes[id]["config"]["meta"].get("weir_role")
@@ -101,9 +102,12 @@ class Versions:
             return self._row_code(record)
         return record.row_code if record else None
 
-    def is_current(self, id: str) -> bool:
-        record = self.records.get(id)
-        return record is not None and (record.code, record.parents) == (self.code.of[id], self.parents(id))
+    def is_current(self, id: str, as_far_as_known: bool = False) -> bool:
+        """`as_far_as_known` takes an ordinary source, or the clock, to be as it was when the node ran."""
+        if not (record := self.records.get(id)):
+            return False
+        parents = self.parents(id, record.made_in if as_far_as_known else None)
+        return (record.code, record.parents) == (self.code.of[id], parents)
 
     def staged_feeds(self) -> list[str]:
         """Those whose three models are current, so that their rows must add up."""

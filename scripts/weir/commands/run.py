@@ -2,10 +2,9 @@ import sys
 
 import click
 
+from weir.build import running
 from weir.commands import dbt_option, target_option
-from weir.dbt.command import run_dbt
-from weir.dbt.project import find_home, find_project, find_target
-from weir.errors import WeirError
+from weir.dbt.project import find_home, find_project
 from weir.publish.releases import current_id
 from weir.state import idle, runs
 
@@ -33,22 +32,4 @@ def command(dbt_options: tuple[str, ...]) -> None:
         if shown != made:
             click.echo(f"Readers see release {shown}, after a rollback from {made}. The next build publishes again.")
         return
-    before, code, problem = runs.latest_id(home), 1, None
-    try:
-        if home.on_trino:
-            from weir.build.on_trino import build
-
-            code = build(find_target(), dbt_options)
-        else:
-            code = run_dbt("build", *dbt_options)
-    except WeirError as error:
-        problem = str(error)
-        raise
-    finally:
-        if code and runs.latest_id(home) == before:
-            from weir.build.finish import record_failure
-
-            record_failure(
-                home, problem or f"dbt stopped with status {code} before it ended a build. logs/dbt.log says why."
-            )
-    sys.exit(code)
+    sys.exit(running.run("build", *dbt_options))

@@ -5,6 +5,13 @@ from weir.errors import WeirError
 
 QUALITY = {"quality_scorecard": "audit.scorecard", "quality_drift": "audit.drift"}
 """Published as well, by a project that profiles a feed."""
+GROUPS_TABLE = "release_groups"
+"""Published as well, by a project that has groups."""
+DEFAULT_GROUP = "default"
+
+
+def group_of(node: Node) -> str:
+    return node["config"].get("group") or DEFAULT_GROUP
 
 
 def published_nodes(graph: Graph) -> list[Node]:
@@ -19,7 +26,8 @@ def quality_tables(graph: Graph) -> dict[str, str]:
 
 def check_published(graph: Graph) -> None:
     """A release has no schemas, and neither SQL nor every file system tells capitals from small letters."""
-    owners = dict.fromkeys(quality_tables(graph), "one of weir's own tables")
+    own = [*quality_tables(graph), *([GROUPS_TABLE] if graph["groups"] else [])]
+    owners = dict.fromkeys(own, "one of weir's own tables")
     for node in published_nodes(graph):
         place, name = f"Model '{node['name']}' in {node['original_file_path']}", node["alias"].lower()
         if node["config"]["materialized"] == "ephemeral":

@@ -62,7 +62,7 @@ class Manifest:
     folder: Path
     id: str
     published_at: str
-    provenance: dict[str, object]
+    provenance: dict[str, Any]
     tables: dict[str, Table]
 
     def damaged_files(self) -> set[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from weir.publish.manifest import NULL_DATE, WHOLE
+from weir.publish.manifest import NULL_DATE, WHOLE, Table
 from weir.text.names import identifier, literal
 
 
@@ -22,6 +22,8 @@ class Mart:
     """The columns left out as personal, which no earlier release may keep either."""
     as_json: bool = False
     """Whether a release also holds it as `<name>.json`."""
+    kept: Table | None = None
+    """Its table in the current release, if it is held back. `relation` then reads that."""
 
 
 def part_key(date: str | None) -> str:

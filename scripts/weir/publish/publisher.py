@@ -56,7 +56,8 @@ def publish(
         old = release.tables if release else {}
         tables = store.each(lambda m: survey(store, m, old.get(m.name), cache.stamps.get(m.name, {})), marts)
         new = {table.name: table for table in tables}
-        write_cache(published, replace(cache, stamps={mart.name: stamped(mart, new[mart.name]) for mart in marts}))
+        stamps = {m.name: cache.stamps.get(m.name, {}) if m.kept else stamped(m, new[m.name]) for m in marts}
+        write_cache(published, replace(cache, stamps=stamps))
         changed, dropped = _changed(old, new), _dropped(old, marts)
         is_new = release is None or bool(changed)
 

@@ -27,10 +27,14 @@ def purge(published: Path, marts: list[Mart], marks: Marks) -> tuple[list[str], 
     return removed, exposed
 
 
+def has_new_marks(release: Manifest, marks: Marks) -> bool:
+    then = release.provenance.get(MARKS)
+    return isinstance(then, dict) and any(set(marks.get(model, [])) - set(then[model]) for model in then)
+
+
 def _personal_columns(release: Manifest, marts: list[Mart], marks: Marks) -> list[str]:
     """A column that no mart has any longer cannot be traced, so it counts if a mark was added after its release."""
-    then = release.provenance.get(MARKS)
-    is_outdated = isinstance(then, dict) and any(set(marks.get(model, [])) - set(then[model]) for model in then)
+    is_outdated = has_new_marks(release, marks)
     personal = {f"{mart.name}.{column}".lower() for mart in marts for column in mart.personal}
     cleared = {f"{mart.name}.{column}".lower() for mart in marts for column in mart.columns}
     held = [f"{table.name}.{column.name}" for table in release.tables.values() for column in table.columns]

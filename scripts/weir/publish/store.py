@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from weir.errors import WeirError
-from weir.publish.manifest import Column, Manifest, Part
+from weir.publish.manifest import Column, Manifest, Part, Table
 from weir.publish.mart import Mart
 from weir.publish.releases import exclusively
 
@@ -28,6 +28,10 @@ class Store(ABC):
     @abstractmethod
     def query(self, sql: str) -> tuple[list[Column], Sequence[Sequence[Any]]]:
         """Run a query where the marts are built."""
+
+    @abstractmethod
+    def relation(self, release: Manifest, table: Table) -> str:
+        """A bracketed query for a released table, which `query` can read."""
 
     @abstractmethod
     def hash_parts(self, relation: str, columns: list[Column], key: str) -> dict[str, Part]:

@@ -10,6 +10,8 @@ from weir.text.names import identifier
 
 def survey(store: Store, mart: Mart, before: Table | None, seen: Seen) -> Table:
     """Describe, count and hash a mart. `before` is its table in the current release."""
+    if mart.kept:
+        return mart.kept
     if not mart.columns:
         raise WeirError(f"Mart '{mart.name}' has no column that may be published. Give it one.")
     columns, _ = store.query(f"select {', '.join(map(identifier, mart.columns))} from {mart.relation} limit 0")

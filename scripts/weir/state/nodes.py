@@ -41,6 +41,8 @@ class Record:
     row_code: str | None = None
     """If each row comes from one staged row, and keeps its `_built_in`: a hash of the SQL on the way."""
     parts: Parts | None = None
+    made_in: str = ""
+    """The invocation of dbt, which is also the version that it gave each parent whose changes weir cannot see."""
 
 
 def load(connection: Connection) -> dict[str, Record]:

@@ -48,7 +48,7 @@ def _writing(home: Home, record: dict[str, Any]) -> Iterator[Path]:
     try:
         yield home.audit / f"{record['run_id']}.json"
     except OSError as error:
-        state = f"Release {record['release']} was" if record["outcome"] == "published" else "Nothing was"
+        state = f"Release {record['release']} was" if record.get("is_new_release") else "Nothing was"
         raise WeirError(
             f"Could not write this run's record in {home.audit}: {error}.\n"
             f"{state} published. Make that a folder which can be written to and has room, then run: dbt build"
@@ -62,6 +62,15 @@ def read(home: Home, run_id: str) -> dict[str, Any]:
 
 def latest_id(home: Home) -> str | None:
     return (home.audit / LATEST).read_text() or None if (home.audit / LATEST).is_file() else None
+
+
+def carried(home: Home) -> dict[str, Any]:
+    """What the last run that tried to publish knew of the readers' side. Each record hands it on to the next."""
+    try:
+        record = latest(home)
+    except (WeirError, OSError, ValueError):
+        return {}
+    return {name: record[name] for name in ("groups", "shown_contracts", "withheld_columns") if name in record}
 
 
 def latest(home: Home) -> dict[str, Any]:

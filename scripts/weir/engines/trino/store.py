@@ -46,6 +46,10 @@ class TrinoStore(Store):
     def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         return self.trino.each(function, items)
 
+    def relation(self, release: Manifest, table: Table) -> str:
+        columns = ", ".join(identifier(column.name) for column in table.columns)
+        return f"(select {columns} from {_relation(_store(table))} where _part in {listed(_parts(table))})"
+
     def hash_parts(self, relation: str, columns: list[Column], key: str) -> dict[str, Part]:
         sums = self.trino.rows(f"select {key}, count(*), {_checksum(columns)} from {relation} group by 1")
         return {key: Part(rows, digest([key, rows, checksum])) for key, rows, checksum in sums}

@@ -82,6 +82,7 @@ def _settled(connection: Connection) -> set[int]:
         select delivery_id from raw._deliveries as log left join audit.deliveries as judged using (delivery_id)
         where case when coalesce(status, 'pending') = 'pending'
             then log.landed_in <= (select max(run_number) from audit.runs where outcome in ('published', 'unchanged'))
+                or delivery_id in (select delivery_id from raw._published where status = 'accepted')
             else status not in ('held', 'refused') end
     """
     return {id for (id,) in connection.execute(query).fetchall()}

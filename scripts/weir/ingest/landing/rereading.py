@@ -22,7 +22,8 @@ from weir.text.terminal import some
 OLD_MARK = "Raw has their numbers with the old decimal mark. If the files are gone, undo the edit or discard them."
 
 
-def blockers(connection: Connection, contracts: list[Contract], project: Path) -> Iterator[str]:
+def blockers(connection: Connection, contracts: list[Contract], project: Path) -> Iterator[tuple[str, str]]:
+    """Each with its feed."""
     for contract in contracts:
         if not (stale := _stale(connection, contract.feed, Readers(contract, project))):
             continue
@@ -37,7 +38,7 @@ def blockers(connection: Connection, contracts: list[Contract], project: Path) -
         lines.append(f"To read them again, from the inbox: weir reread {feed}")
         keep = f"To keep their text as it was read: weir reread {feed} --keep"
         lines.append(OLD_MARK if "decimal" in names else keep)
-        yield "\n".join(lines)
+        yield feed, "\n".join(lines)
 
 
 def reread(home: Home, project: Path, feed: str, keep: bool) -> str:

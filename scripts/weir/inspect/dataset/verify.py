@@ -7,11 +7,11 @@ from typing import Any
 
 import duckdb
 
-from weir.contracts.published import QUALITY
 from weir.dbt.scratch import scratch
 from weir.errors import WeirError
 from weir.inspect.dataset.replay import replay
 from weir.publish import content_hash
+from weir.publish.groups import groups_of
 from weir.publish.manifest import Manifest, Table
 from weir.state import runs, warehouse
 from weir.state.files import checksum
@@ -29,13 +29,25 @@ class Verification:
 
 
 def verify(home: Home, release: Manifest, names: Sequence[str]) -> Verification:
-    """Check the named tables, or all the marts. The quality tables record what a run decided, and are left out."""
-    marts = [name for name in release.tables if name not in QUALITY]
+    """Check the named tables, or all the marts. weir's own tables record what a run decided, and are left out."""
+    groups = list(groups_of(release).values())
+    marts = sorted(name for group in groups for name in group["tables"])
     if unknown := [name for name in names if name not in marts]:
         raise WeirError(f"Release {release.id} has no mart '{unknown[0]}'. Its marts: {', '.join(marts)}.")
-    tables = [release.tables[name] for name in names or sorted(marts)]
-    provenance: dict[str, Any] = release.provenance
+    verdicts, needed = dict[str, str](), []
+    for run in dict.fromkeys(group["run_id"] for group in groups):
+        of_run = [group for group in groups if group["run_id"] == run]
+        tables = [release.tables[name] for group in of_run for name in group["tables"] if name in (names or marts)]
+        if tables:
+            deliveries = [delivery for group in of_run for delivery in group["deliveries"]]
+            found = _rebuild(home, release, tables, of_run[0] | {"deliveries": deliveries})
+            verdicts |= found.verdicts
+            needed += [found.needed_code] if found.needed_code else []
+    return Verification(dict(sorted(verdicts.items())), " and by ".join(dict.fromkeys(needed)) or None)
 
+
+def _rebuild(home: Home, release: Manifest, tables: list[Table], provenance: dict[str, Any]) -> Verification:
+    """For the tables that one run made."""
     with scratch() as place:
         replay(home, place.home, provenance["deliveries"])
         try:

@@ -12,7 +12,7 @@ from weir.errors import WeirError
 from weir.publish.cache import read_cache, write_cache
 from weir.publish.files.database import DATABASE, seal, write_database
 from weir.publish.files.hashing import combine, describe, hash_parts, in_utc
-from weir.publish.files.parquet import write_parts
+from weir.publish.files.parquet import scan, write_parts
 from weir.publish.manifest import MANIFEST, Column, Manifest, Part, Table, write_manifest
 from weir.publish.mart import Mart
 from weir.publish.releases import PENDING, STAGING, current_id, current_release, make_current
@@ -31,6 +31,9 @@ class FileStore(Store):
     def query(self, sql: str) -> tuple[list[Column], list[tuple[Any, ...]]]:
         result = self.connection.sql(sql)
         return describe(result), result.fetchall()
+
+    def relation(self, release: Manifest, table: Table) -> str:
+        return scan(release.folder, table)
 
     def hash_parts(self, relation: str, columns: list[Column], key: str) -> dict[str, Part]:
         return hash_parts(self.connection, relation, columns, key)
