@@ -28,7 +28,7 @@ def folders(project: Path, setting: str) -> list[Path]:
 
 
 def used_names(project: Path) -> dict[str, Path]:
-    """The file that defines each model, seed, snapshot, singular test and `raw.<table>`."""
+    """The file that defines each model, seed, snapshot, singular test, `raw.<table>` and `group <name>`."""
     roots = [folder for setting in DEFAULTS if setting.endswith("-paths") for folder in folders(project, setting)]
     return {name.lower(): file for root in roots for file in map(Path, walk(root)) for name in _names(file)}
 
@@ -39,6 +39,7 @@ def _names(file: Path) -> Iterator[str]:
     elif file.suffix in (".yml", ".yaml"):
         content = read_yaml(file)
         yield from (str(node.get("name")) for kind in ("models", "snapshots") for node in content.get(kind) or [])
+        yield from (f"group {group.get('name')}" for group in content.get("groups") or [])
         for source in content.get("sources") or []:
             yield from (f"{source.get('name')}.{table.get('name')}" for table in source.get("tables") or [])
 

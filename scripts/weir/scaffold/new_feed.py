@@ -1,10 +1,10 @@
-"""The files that make a feed: its contract, five one-line models and a published table."""
+"""The files that make a feed: its contract, five one-line models, and a published table with its group."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from weir.contracts.published import QUALITY
+from weir.contracts.published import GROUPS_TABLE, QUALITY
 from weir.dbt.layout import folders, used_names
 from weir.errors import WeirError
 from weir.scaffold.writing import render
@@ -18,7 +18,8 @@ def model_files(project: Path, feed: str, every: str = "day", waits_for: Iterabl
     """`waits_for` names the models that the feed's rules refer to."""
     staging = contract_path(project, feed).parent
     waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in waits_for)
-    return {
+    group = {staging / f"{feed}_group.yml": render("feed/group.yml", feed=feed)}
+    return ({} if f"group {feed}" in used_names(project) else group) | {
         staging / f"screened_{feed}.sql": waits + f"{{{{ weir.screen('{feed}') }}}}\n",
         staging / f"deliveries_{feed}.sql": f"{{{{ weir.judge('{feed}') }}}}\n",
         staging / f"stg_{feed}.sql": f"{{{{ weir.stage('{feed}') }}}}\n",
@@ -34,10 +35,10 @@ def check_name(project: Path, feed: str) -> None:
             f"{feed!r} cannot name a table. Use up to 63 small letters, digits and _, with a letter first, "
             "such as web_orders. The feed's name comes before the path: weir add FEED PATH"
         )
-    if feed in QUALITY:
+    if feed in (*QUALITY, GROUPS_TABLE):
         raise WeirError(f"weir publishes a table of its own as {feed}, so nothing was written. Choose another name.")
     used = used_names(project)
-    for name in (f"raw.{feed}", feed, *(path.stem for path in model_files(project, feed))):
+    for name in (f"raw.{feed}", feed, *(path.stem for path in model_files(project, feed) if path.suffix == ".sql")):
         if name in used:
             raise WeirError(
                 f"{used[name].relative_to(project)} already defines {name}, so nothing was written. "

@@ -118,13 +118,10 @@ def test_one_task_for_each_model_and_then_weir_publish(project):
     for feed in ("labs", "wards"):
         project.add_feed(feed, {"id": ("integer", "not_null"), "n": "integer"}, group=feed)
         send(project, f"{feed}/2024-01-01.csv", "1,1")
-    project.write(
-        "models/outside.yml", {"sources": [{"name": "raw", "schema": "raw", "tables": [{"name": "_format"}]}]}
-    )
+    project.write("models/outside.yml", {"sources": [{"name": "raw", "tables": [{"name": "_format"}]}]})
     versioned = "select id from {{ ref('stg_wards') }} cross join {{ source('raw', '_format') }}"
-    project.write(
-        "models/plan.sql", "{{ config(materialized='table', group='wards', meta={'publish': true}) }}" + versioned
-    )
+    config = "{{ config(materialized='table', group='wards', meta={'publish': true}) }}"
+    project.write("models/plan.sql", config + versioned)
     project.build()
     send(project, "labs/2024-01-02.csv", "2,2,x", "id,n,extra")
     send(project, "wards/2024-01-02.csv", "2,2")

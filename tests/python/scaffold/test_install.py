@@ -20,7 +20,7 @@ from harness import REPOSITORY, Project
 pytestmark = pytest.mark.xdist_group("test_install")
 
 ORDERS = "Order ID,Amount\n1,12.50\n2,7.25\n"
-QUALITY = [("quality_drift",), ("quality_scorecard",)]
+QUALITY = [("quality_drift",), ("quality_scorecard",), ("release_groups",)]
 OWN_MODEL = "{{ config(meta={'publish': true}) }} select sum(amount) as revenue from {{ ref('orders') }}"
 
 
