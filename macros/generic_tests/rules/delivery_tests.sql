@@ -35,6 +35,7 @@
         with measured as (
             select _delivery_id, {{ measure }} as measure
             from {{ contract.screened }}
+            where not {{ weir.is_skipped() }}
             group by _delivery_id
         )
 

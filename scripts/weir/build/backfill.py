@@ -28,7 +28,8 @@ def reopen(connection: Connection, contract: Contract, first: date, last: date) 
 def measure(connection: Connection, contract: Contract, first: date, last: date) -> dict[str, Any]:
     """Rows, and the total of each amount in each of its units."""
     staging = contract.relations["staging"]
-    quarantined = f"select count(_errors) from {contract.relations['screened']} where {WINDOW}"
+    screened = contract.relations["screened"]
+    quarantined = f"select count(*) from {screened} where _errors not like 'skipped:%' and {WINDOW}"
     measures = {
         "rows accepted": warehouse.value(connection, f"select count(*) from {staging} where {WINDOW}", first, last),
         "rows quarantined": warehouse.value(connection, quarantined, first, last),

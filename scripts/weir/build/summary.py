@@ -14,8 +14,8 @@ Record = Mapping[str, Any]
 
 
 def feed_counts(connection: Connection) -> list[dict[str, Any]]:
-    """Over each feed's accepted and held deliveries: received = accepted + quarantined + replaced + deleted + held."""
-    terms = ("received", "accepted", "quarantined", "replaced", "deleted", "held", "stale")
+    """Over each feed's accepted and held deliveries. All but `stale` add up to `received`."""
+    terms = ("received", "accepted", "quarantined", "replaced", "deleted", "held", "skipped", "stale")
     query = f"""
         select feed, count(path) as files, {", ".join(f"coalesce(sum(rows_{term}), 0) as {term}" for term in terms)}
         from weir_state._contracts
@@ -51,7 +51,7 @@ def of_run(record: Record) -> str:
 
 
 def _counts(feeds: Sequence[Record]) -> str:
-    hidden = ["stale", *(name for name in ("deleted", "held") if not any(feed.get(name) for feed in feeds))]
+    hidden = ["stale", *(name for name in ("deleted", "held", "skipped") if not any(feed.get(name) for feed in feeds))]
     return table([{name: count for name, count in feed.items() if name not in hidden} for feed in feeds])
 
 

@@ -25,6 +25,7 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
 @click.option("--negative", type=click.Choice(["CR", "DR"]), help="The negative side, of numbers marked CR or DR.")
 @click.option("--missing", multiple=True, metavar="NUMBER|none", help="A code for no value, such as -999. Repeatable.")
+@click.option("--doubtful-lines", type=click.Choice(["skip", "keep"]), help="For lines that may be totals or notes.")
 @click.option("--encoding", help="The text's encoding if it is not UTF-8, such as cp1252.")
 @click.option("--null", "nulls", multiple=True, help="A marker for no value, in place of the usual ones. Repeatable.")
 @click.option("--format", help="The format, if the extension does not tell it.")

@@ -143,6 +143,8 @@ def _mistakes(contract: Contract) -> Iterator[str]:
     mentions += [("unit_column", column.settings.unit_column or "") for column in contract.columns]
     mentions += [("latest_by", settings.latest_by or ""), ("event_time", settings.event_time or "")]
     mentions += [("total_of", settings.control.total_of or "")] if settings.control else []
+    if totals := settings.not_records and settings.not_records.totals:
+        mentions += [("not_records.totals", name) for name in (*totals.of, *totals.without)]
     for setting, name in mentions:
         if name and name not in types:
             yield f"{setting} names the column '{name}', which does not exist. {choices(name, types)}"

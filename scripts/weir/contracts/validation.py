@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from weir.contracts.reading import ForFiles
-from weir.contracts.schema import Control, OlderVersion, Schedule
+from weir.contracts.schema import Control, NotRecords, OlderVersion, Schedule, Totals
 from weir.errors import WeirError
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -16,6 +16,8 @@ Model = TypeVar("Model", bound=BaseModel)
 NESTED: dict[str, type[BaseModel]] = {
     "schedule": Schedule,
     "control": Control,
+    "not_records": NotRecords,
+    "totals": Totals,
     "older_versions": OlderVersion,
     "for_files": ForFiles,
 }
@@ -39,7 +41,7 @@ def validate(model: type[Model], settings: Mapping[str, Any], place: str) -> Mod
     key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
     name = key.partition(".")[0]
     if error["type"] == "extra_forbidden":
-        holder = NESTED.get(name, model) if "." in key else model
+        holder = NESTED.get(key.split(".")[-2], NESTED.get(name, model)) if "." in key else model
         raise WeirError(f"unknown key '{key}' in {place}. {choices(str(error['loc'][-1]), holder.model_fields)}")
     if error["type"] == "missing":
         raise WeirError(f"{place} lacks '{key}'. Add it.")

@@ -77,7 +77,7 @@ def _is_stricter(name: str, old: Any, new: Any, headers: set[str]) -> bool:
         case "older_versions":
             until = {older["version"]: older["until"] for older in new}
             return any(until.get(older["version"], "") < older["until"] for older in old)
-        case "when_overwritten" | "when_repeated" | "deleted_when":
+        case "when_overwritten" | "when_repeated" | "deleted_when" | "not_records":
             return old is not None
     return name in (*READING, "key", "extract")
 

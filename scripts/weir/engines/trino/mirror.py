@@ -13,7 +13,7 @@ from weir.engines.trino.shipping import LOGS
 from weir.state import warehouse
 from weir.text.names import identifier, literal
 
-ROW_LEVEL = ("quarantine", "warnings", "histograms", "frequent_values")
+ROW_LEVEL = ("quarantine", "warnings", "skipped", "histograms", "frequent_values")
 """The parts of the audit that hold delivered values, and grow with the data."""
 
 
