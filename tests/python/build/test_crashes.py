@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("crashes")
 PHASES = {
     "landing": ("Concurrency: ", "OK hook: trial.on-run-start"),
     "modelling": ("OK hook: trial.on-run-start", "create or replace table audit.deliveries"),
-    "publishing": ("create or replace table audit.scorecard", "OK hook: trial.on-run-end"),
+    "publishing": ("create or replace table audit.scorecard", "Blocked by:"),
 }
 FACT = """
     {{ weir.incremental_by_date('day', rows='stg_events') }} {{ config(meta={'publish': true}) }}
@@ -47,12 +47,20 @@ def watch(project, until=None, then_kill_after=None):
 
 @pytest.fixture(scope="module")
 def scene(tmp_path_factory):
-    """A published warehouse with new and corrected files waiting, and what an undisturbed build makes of it."""
+    """A published warehouse with new and corrected files waiting, and what an undisturbed build makes of it.
+
+    Two groups have news, and a third is held back.
+    """
     project = Project.empty(tmp_path_factory.mktemp("crashes"))
-    project.add_feed("events", {"id": "integer", "amount": "integer", "day": "date"}, key="id", event_time="day")
+    columns = {"id": "integer", "amount": "integer", "day": "date"}
+    project.add_feed("events", columns, group="events", key="id", event_time="day")
+    project.add_feed("broken", {"id": "integer"}, group="broken")
+    project.deliver("broken/2024-01-01.csv", "id\n1\n")
     project.write("models/fact.sql", FACT)
     deliver(project, range(1, 11), version=1)
     project.build()
+    project.deliver("broken/2024-01-02.csv", "id\nx\n")
+    project.build(expect=1)
     old = project.marts()
     deliver(project, range(6, 29), version=200)
     shutil.copytree(project.home, project.root / "before", symlinks=True)
@@ -76,5 +84,5 @@ def test_readers_see_a_whole_release_and_the_next_build_heals(scene, phase, tria
         assert [digests[output] for digests in found.values()] in [
             [digests[output] for digests in release.values()] for release in (old, new)
         ]
-    project.build()
+    project.build(expect=1)
     assert project.marts() == new != old

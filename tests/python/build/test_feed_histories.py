@@ -1,4 +1,4 @@
-"""Random histories of every kind of feed against an oracle. A project carries many, and a build advances them all."""
+"""Random histories of each kind of feed against an oracle. A project carries many, each a group, and a build advances all."""
 
 import gzip
 import json
@@ -39,7 +39,8 @@ def write_contract(project, feed):
     limits = [
         rule(f"weir.{name}", ratio=settings.pop(name)) for name in ("max_reject_ratio", "max_loss") if name in settings
     ]
-    project.add_feed(feed.name, columns, limits, [feed.parent.name] if feed.parent else [], **settings)
+    group = (feed.parent or feed).name
+    project.add_feed(feed.name, columns, limits, [feed.parent.name] if feed.parent else [], group, **settings)
     if feed.contract.key:
         project.write(f"models/history_{feed.name}.sql", f"{{{{ weir.history('{feed.name}') }}}}")
 
@@ -154,7 +155,9 @@ def build_and_compare(project, histories, *arguments):
                 assert f"stg_{feed.name}" in built, summary(result)
                 oracle = Oracle(feed)
                 wrong += compare_tables(connection, feed, oracle, has_history=f"history_{feed.name}" in built)
-                if result.code == 0:
+                if then := history.blockers() and history.published.get(feed):
+                    wrong += differ("held back", project.published(f"from {feed.name}"), [r.row for r in then.staged])
+                elif not history.blockers() and "is_new_release" in record:
                     wrong += compare_release(
                         project, record, feed, history.published.get(feed), oracle, feed in history.accepted_losses
                     )
@@ -179,12 +182,13 @@ def test_any_history_of_any_kind_of_feed_gives_the_oracles_answer(tmp_path, seed
         is_blocked = any(history.blockers() for history in histories)
         result, faults = build_and_compare(project, histories, *arguments)
         assert faults or result.code == is_blocked, "\n\n".join([*reports, summary(result)])
+        assert ("Nothing was published." in result.output) == all(history.blockers() for history in histories)
         for history, report in faults.items():
             reports.append(report)
             histories.remove(history)
             abandon(project, history)
         for history in histories:
-            history.was_built(is_green=result.code == 0)
+            history.was_built(is_green=not history.blockers())
         return result
 
     number = 1
