@@ -118,7 +118,7 @@ where _delivery_id in (
 -#}
 {% macro line_columns(columns, key) %}
     {% set described = [] %}
-    {% for column in columns if not (column.settings.from_path or column.name == 'sheet') %}
+    {% for column in columns if not column.settings.from_path and (column.name != 'sheet' or columns | length == 1) %}
         {% set family = weir.type_family(column.data_type) %}
         {% set is_id = column.name in key or modules.re.search('(^|_)(id|key|no|nr|code)$', column.name | lower) %}
         {% set role = 'moment' if family in ['date', 'time', 'timestamp'] else 'id' if is_id else 'text' if family in ['text', 'boolean'] else 'number' %}

@@ -48,3 +48,10 @@ def shop(tmp_path_factory):
 )
 def test_what_is_published(shop, query, rows):
     assert sorted(shop.published(query)) == rows
+
+
+def test_each_sheets_total_is_noticed(tmp_path):
+    may = [["item", "qty", "fee"], ["a", 1, 2.5], ["b", 2, 4], ["Total", 3, 6.5]]
+    june = [may[0], ["a", 4, 1.5], ["c", 7, 8], ["Total", 11, 9.5]]
+    said = add(new_project(tmp_path), "f", {"a.xlsx": book("xlsx", May=may, June=june)}, "--sheet *", expect=1)
+    assert "look like totals: record 3 of a.xlsx, record 6 of a.xlsx" in said

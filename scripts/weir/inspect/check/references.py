@@ -99,5 +99,6 @@ def _copy_history(connection: Connection, copy: Connection, path: str, file: Pat
     """
     earlier: Any = connection.sql(query, params=[path]).to_arrow_table()
     if checksum(file, or_empty=True) not in earlier["sha256"].to_pylist():
-        copy.from_arrow(earlier).insert_into("raw._deliveries")
+        # The real warehouse lacks the newest columns until its next build.
+        copy.register("earlier", earlier).execute("insert into raw._deliveries by name from earlier")
         copy.execute("insert into raw._decisions select 1, path, sha256, 'accept', '', landed_at from raw._deliveries")
