@@ -23,10 +23,12 @@ classified as (
             when declared is not null then null
             when is_header then 'header'
             when is_total then 'total'
-            when _record_number >= min(case when opens_footer then _record_number end) over file then 'footer'
+            when _record_number >= min(case when opens_footer or is_closing_figure and not is_total then _record_number end) over file then 'footer'
             when is_note then 'note'
             -- Above subtotals stand totals of a higher level, which say less still.
             when has_figures and labels < max(case when is_total and is_sparse then labels end) over file then 'total'
+            -- A record as far as anyone can tell, which only `weir add` mentions.
+            when adds_up and sums_all and is_last and addends > 1 then 'coincidence'
         end as suspected,
         bool_or(opens_footer and is_sure_note) over file as has_sure_footer,
         bool_or(is_total and is_sure_total) over file as has_sure_totals
@@ -35,7 +37,7 @@ classified as (
 )
 
 select
-    _delivery_id, _record_number, declared, suspected, is_prose,
+    _delivery_id, _record_number, declared, suspected, is_note,
     case suspected when 'total' then has_sure_totals when 'footer' then has_sure_footer else is_header or is_sure_note end as is_sure
 from classified
 where declared is not null or suspected || 's' in ('{{ not_records.get('look_for', ['totals', 'headers', 'notes', 'footers']) | join("', '") }}')
@@ -113,7 +115,7 @@ where _delivery_id in (
 
 
 {#-
-    What each delivered column can tell of a line. An `id` or a `moment` names a record, a `number` may be summed,
+    What each of the first 60 columns can tell of a line. An `id` or a `moment` names a record, a `number` may be summed,
     and so may `text` in a feed that has no numbers. A path or a sheet gives its name to every line, and so tells nothing.
 -#}
 {% macro line_columns(columns, key) %}
@@ -124,6 +126,7 @@ where _delivery_id in (
         {% set role = 'moment' if family in ['date', 'time', 'timestamp'] else 'id' if is_id else 'text' if family in ['text', 'boolean'] else 'number' %}
         {% do described.append(dict(column, role=role, cell='_cell_' ~ loop.index, is_typed=family not in ['text', 'boolean'])) %}
     {% endfor %}
+    {% set described = described[:60] %}
     {% set summed = 'number' if described | selectattr('role', 'eq', 'number') | list else 'text' %}
     {% for column in described %}
         {% do column.update(figure=column.role == summed, is_label=column.role != 'number' or loop.first) %}

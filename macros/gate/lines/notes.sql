@@ -15,11 +15,12 @@ thinned as (
 compared as (
     select
         *,
-        is_prose and has_words and not is_thin as is_heading,
-        is_rule and filled > 0 or is_thin and (is_marked or spaces > 1 and spaces > max(case when not (is_thin or is_prose and has_words) then spaces end) over file) as is_remark,
+        is_prose and (has_words and not is_thin or opens_with_name) as is_heading,
+        is_rule and filled > 0 or is_prose and has_words and is_marked or is_thin and (is_marked or spaces - 1 > max(case when not (is_thin or is_prose and has_words) then spaces end) over file) as is_remark,
         coalesce(lag(is_header) over in_order, true) as follows_header,
         lead(is_prose and has_words and not is_thin) over in_order as precedes_heading,
         min(case when not (is_thin or is_rule or is_header or is_prose and has_words) then _record_number end) over file as first_record,
+        bool_or(_malformed is null and {{ weir.is_value('opening') }}) over file as records_open_with_values,
         -- Of the shapes from here to the end, the line at which the earliest first came.
         min(case when not (is_thin or is_rule or has_words or is_header) and _malformed is null and declared is null then shape_since end)
             over (partition by _delivery_id order by _record_number desc rows unbounded preceding) as rest_since
@@ -31,7 +32,7 @@ ended as (
     select
         *,
         declared is null and _record_number > first_record and _record_number > _records - {{ weir.longest_footer() }} as is_near_end,
-        coalesce(rest_since > _record_number, true) as is_past_records,
+        coalesce(rest_since >= _record_number, true) as is_past_records,
         -- Where records leave as much empty, a line that does so is one of them.
         bool_or(is_thin and not is_remark and not has_words and _malformed is null and rest_since < _record_number and not precedes_heading)
             over (partition by _delivery_id) as has_thin_records
@@ -42,11 +43,13 @@ noted as (
     select
         *,
         coalesce(is_remark and (is_marked or is_rule or not coalesce(has_thin_records, false)) or is_prose and has_words and follows_header, false) as is_note,
-        coalesce(is_remark or is_prose and has_words and follows_header and (labels = 0 or filled < widest), false) as is_sure_note,
+        coalesce(is_remark and (is_marked or is_rule or has_words or widest > 2 or _malformed is not null) or is_prose and has_words and follows_header and (labels = 0 or filled < widest), false) as is_sure_note,
+        coalesce(is_near_end and is_past_records and not is_named and (labels < most_labels or filled < widest), false) as is_closing,
         coalesce(is_near_end and (
             is_thin and precedes_heading and _malformed is null
             or is_past_records and (
                 is_heading and _record_number < _records
+                or is_thin and _malformed is not null and records_open_with_values
                 or not coalesce(has_thin_records, false) and (is_remark and not is_rule or is_thin and _malformed is null and widest > 2 and _record_number > 3)
             )
         ), false) as may_open_footer

@@ -2,6 +2,10 @@
 {% macro line_shapes(columns, not_records) %}
 {%- set labels, totals = columns | selectattr('is_label') | list, not_records.totals or {} %}
 {%- set cells = columns | map(attribute='cell') | list %}
+{%- set texts = columns | selectattr('role', 'in', ['text', 'id']) | rejectattr('is_typed') | map(attribute='cell') | list %}
+{%- set lacking = columns | selectattr('name', 'in', weir.as_list(totals.without)) | list %}
+{#- A record may open with the words of a note. #}
+{%- set is_whole = "(strpos(shape, '-') = 0 and (has_numbers or stamp <> '') and not has_words)" %}
 described as (
     select
         *,
@@ -13,13 +17,15 @@ described as (
         ''{% for column in labels %} || case when {{ weir.has_value(column) }} then 'x' else '-' end{% endfor %} as label_shape,
         ''{% for column in columns %} || case when {{ weir.has_value(column) }} then 'x' else '-' end{% endfor %} as shape,
         {{ weir.values_among(columns | selectattr('role', 'in', ['id', 'moment'])) }} as stamp,
-        {{ weir.values_among(columns | selectattr('role', 'eq', 'number')) }} <> '' as has_numbers,
+        {% for column in columns if column.role == 'number' %}coalesce({{ weir.is_figure(column.cell) }}, false) or {% endfor %}false as has_numbers,
         {% for column in columns if column.is_typed -%}
-        coalesce(not {{ weir.has_digit(column.cell) }} and {{ weir.clean_text(column.cell, 'bigint', column.spelling) }} is not null, false) or
+        coalesce(not {{ weir.is_figure(column.cell) if column.role == 'number' else weir.has_digit(column.cell) }} and {{ weir.clean_text(column.cell, 'bigint', column.spelling) }} is not null, false) or
         {% endfor %}false as has_words,
         {% for column in columns -%}
         case when {{ weir.fully_matches(column.cell, weir.name_pattern(column)) }} then 1 else 0 end +
         {% endfor %}0 as names,
+        -- In `North, North total`, it is `total`.
+        trim({{ "replace(%s, coalesce(%s, ''), '')" % (texts[-1], texts[0]) if texts[1:] else weir.first_of(texts) }}) as label,
         coalesce(trim({{ weir.replace_all('_malformed', '(?s)^["\\s]*([^,;|\\t]*).*', '$1') }}), {{ cells | join(', ') }}, '') as opening,
         {% for cell in cells %}coalesce({{ weir.fully_matches(cell, '[-=_*~+. ]{3,}') }}, true) and {% endfor %}_malformed is null as is_rule
     from cells
@@ -30,16 +36,18 @@ covered as (
         *,
         names > 1 and 2 * names > filled or names = {{ columns | length }} as is_header,
         length(opening) - length(replace(opening, ' ', '')) as spaces,
+        {{ weir.fully_matches('opening', weir.name_pattern({'headers': columns | sum(attribute='headers', start=[])})) }} as opens_with_name,
+        {{ weir.replace_all('label', '.* ', '') }} as last_word,
         case
             when {{ (not_records.headers is true) | lower }} and (names > 1 and 2 * names > filled or names = {{ columns | length }}) then 'header'
-            when {{ weir.line_is_like(cells, not_records.notes) }} then 'note'
+            when not {{ is_whole }} and {{ weir.line_is_like(cells, not_records.notes) }} then 'note'
             {%- if not_records.footers %}
-            when _record_number >= max(case when _record_number > _records - {{ weir.longest_footer() }} and {{ weir.line_is_like(cells, not_records.footers) }} then _record_number end)
+            when _record_number >= max(case when _record_number > _records - {{ weir.longest_footer() }} and not {{ is_whole }} and {{ weir.line_is_like(cells, not_records.footers) }} then _record_number end)
                 over (partition by _delivery_id) then 'footer'
             {%- endif %}
             when {{ weir.line_is_like(cells, totals.like) }} then 'total'
-            {%- if totals.without %}
-            when _malformed is null{% for column in columns if column.name in weir.as_list(totals.without) %} and not {{ weir.has_value(column) }}{% endfor %}
+            {%- if lacking and lacking | length == weir.as_list(totals.without) | unique | list | length %}
+            when _malformed is null{% for column in lacking %} and not {{ weir.has_value(column) }}{% endfor %}
                 and ({% for column in columns if column.name in weir.as_list(totals.of) or not totals.of and column.figure %}{{ weir.has_digit(column.cell) }} or {% endfor %}false)
                 then 'total'
             {%- endif %}
@@ -54,6 +62,7 @@ shaped as (
         max(case when not (is_header or is_rule or has_words) then labels end) over file as most_labels,
         -- A subtotal may repeat the date or code of its group. One of its own makes a line a record.
         stamp <> '' and stamp is distinct from lag(stamp) over in_order and stamp is distinct from lead(stamp) over in_order as is_named,
+        case when count(*) over (partition by _delivery_id, last_word) > 1 then last_word else split_part(label, ' ', 1) end as label_word,
         min(_record_number) over (partition by _delivery_id, shape) as shape_since
     from covered
     window file as (partition by _delivery_id), in_order as (partition by _delivery_id order by _record_number)
@@ -70,6 +79,10 @@ shaped as (
 
 
 {% macro has_digit(cell) %}{{ weir.fully_matches(cell, '(?s).*[0-9].*') }}{% endmacro %}
+
+
+{#- It may have a currency's letters before it, but `m3` is a unit. -#}
+{% macro is_figure(cell) %}{{ weir.fully_matches(cell, '(?:[^A-Za-z]*|[A-Z]{1,3}[^A-Za-z]*|[a-z]{2}[. ]+)[0-9].*') }}{% endmacro %}
 
 
 {% macro has_value(column) -%}

@@ -1,18 +1,16 @@
 {#-
     From `noted` to `totalled`: the lines that are sums of others. Lines are of one `kind` if they lack the same labels, or
-    else have the same last label. One line may equal a sum by chance, so a kind is judged as a whole.
+    else share a word of their label. One line may equal a sum by chance, so a kind is judged as a whole.
 -#}
 {% macro line_totals(columns) %}
 {%- set figures = columns | selectattr('figure') | list %}
-{%- set texts = columns | selectattr('role', 'in', ['text', 'id']) | rejectattr('is_typed') | map(attribute='cell') | list %}
-{%- set carried = '_delivery_id, _record_number, declared, labels, is_sparse, is_prose, is_header, is_note, is_sure_note' %}
+{%- set carried = '_delivery_id, _record_number, declared, labels, is_sparse, is_header, is_note, is_sure_note, is_closing' %}
 listed as (
     select
         {{ carried | replace(' is_sparse,', '') }}, position, has_words, is_named, most_labels, may_open_footer,
         is_near_end and is_heading as is_late_heading,
         coalesce(labels < most_labels, false) as is_sparse,
-        case when labels < most_labels then label_shape
-            {%- if texts %} else ' ' || {{ "replace(%s, coalesce(%s, ''), '')" % (texts[-1], texts[0]) if texts[1:] else texts[0] }}{% endif %} end as kind,
+        case when labels < most_labels then label_shape else ' ' || label_word end as kind,
         case when declared is null and not (is_header or is_note) then {{ weir.figure_cell(figures) }} end as cell
     from noted
     cross join {{ weir.positions(figures) }}
@@ -29,7 +27,8 @@ summed as (
         count(nullif(figure, 0)) over so_far as count_through,
         sum(figure) over whole as sum_of_all,
         count(nullif(figure, 0)) over whole as count_of_all,
-        max(abs(figure)) over whole as largest
+        max(abs(figure)) over whole as largest,
+        lag(figure) over (partition by _delivery_id, position order by _record_number) as previous
     from figured
     window
         whole as (partition by _delivery_id, position),
@@ -60,13 +59,16 @@ matched as (
         *,
         case
             when figure is null or figure = 0 or is_named and not has_words then null
+            -- 1, 2, 3 and 10, 20, 30 only count.
+            when not is_sparse and count_through = 3 and 2 * figure = 3 * previous then null
             when is_last and {{ weir.is_about('figure', 'sum_above') }} then count_through - 1
             when is_sparse and {{ weir.is_about('figure', 'run_above') }} then count_of_run
             when {{ weir.is_about('figure', 'block_above') }} then count_above
             when (is_sparse or count_through = 1) and {{ weir.is_about('figure', 'block_below') }} then count_below
             -- Subtotals count every record again.
-            when is_sparse and abs(figure) = largest and count_of_all > 4 and (is_last or count_through = 1)
-                and ({{ weir.is_about('3 * figure', 'sum_of_all') }} or {{ weir.is_about('4 * figure', 'sum_of_all') }}) then count_of_all - 1
+            when abs(figure) = largest and count_of_all > 4 and (is_last or count_through = 1)
+                and ({{ weir.is_about('3 * figure', 'sum_of_all') }} or {{ weir.is_about('4 * figure', 'sum_of_all') }})
+                then case when is_sparse then count_of_all - 1 else 1 end
         end as addends,
         {{ weir.fully_matches('cell', '.*[1-9](?:[., ]?[0-9])+[., ]?[1-9].*') }} as is_precise
     from blocked
@@ -80,17 +82,23 @@ lines as (
         )) as opens_footer,
         count(nullif(figure, 0)) > 0 as has_figures,
         -- Beside its sums, a line of totals may give means or rates.
-        coalesce(2 * count(addends) >= count(nullif(figure, 0)) and count(addends) > 0 or bool_or(addends > 1 and is_precise), false) as adds_up,
+        coalesce(count(addends) > 0 and (
+            count(addends) = count(nullif(figure, 0))
+            or bool_or(addends > 1 and is_precise)
+            or 2 * count(addends) >= count(nullif(figure, 0)) and bool_or(addends > 3 or has_words or labels = 0)
+        ), false) as adds_up,
         coalesce(max(addends), 0) as addends,
         coalesce(bool_or(addends > 1 and is_precise) or count(case when addends > 1 then 1 end) > 1, false) as is_telling,
         coalesce(bool_or(is_last and figure <> 0), false) as is_last,
         coalesce(bool_or(addends = count_of_all - 1), false) as sums_all,
         -- A last total is still one if it was rounded, or if some of its records did not arrive.
-        coalesce(bool_or(is_last and not is_named and count_through > 2 and abs(figure) = largest and figure <> 0 and (
+        coalesce(bool_or(is_last and not is_named and count_through > 2 and (count_through > 4 or is_precise or has_words or labels = 0 or figure >= 100) and abs(figure) = largest and figure <> 0 and (
             {{ weir.is_about('figure', 'sum_above', 0.1) }} or count_through > 5 and sum_above > 0 and figure > sum_above
         )), false) as is_near_sum,
         -- A sum that a spreadsheet never calculated has only its formula to show.
         coalesce(bool_or({{ weir.fully_matches('cell', '=[A-Z]+[(].*:.*') }} and count_through > 0 and (is_sparse or is_last)), false) as has_formula,
+        coalesce(bool_or(addends > 1 and addends = count_through - 1), false) as sums_above,
+        coalesce(bool_or(addends > 0 and is_precise), false) as is_precise,
         bool_or(has_words) as has_words,
         max(most_labels) as most_labels
     from matched
@@ -103,6 +111,7 @@ kinds as (
         count(case when has_figures then 1 end) over of_kind as alike,
         count(case when adds_up then 1 end) over of_kind as adding,
         count(case when adds_up and addends > 1 then 1 end) over of_kind as proofs,
+        bool_or(is_closing and sums_above) over (partition by _delivery_id order by _record_number rows unbounded preceding) as is_past_sum,
         2 * labels <= most_labels + 1 as says_little
     from lines
     window of_kind as (partition by _delivery_id, kind)
@@ -114,13 +123,16 @@ totalled as (
         has_formula or has_figures and coalesce(case
             when is_sparse then
                 2 * adding > alike and (proofs > 1 or proofs = 1 and (says_little or is_telling))
-                or adds_up and sums_all and (is_last or is_telling) and (addends > 3 or is_telling or alike = 1 and (addends > 1 or labels = 0 or has_words))
+                or adds_up and sums_all and (is_last or is_telling) and (addends > 3 or is_telling or alike = 1 and (addends > 1 or labels = 0 or has_words or is_precise))
                 or is_near_sum and alike = 1 and says_little
             -- A line that lacks nothing needs more proof.
             else kind is not null and 4 * adding > 3 * alike and proofs > 1
-                or adds_up and sums_all and most_labels = 1 and alike = 1 and (is_telling or addends > 2 and is_last)
+                or adds_up and alike = 1 and (most_labels = 1 or kind = ' ')
+                    and (sums_all and (is_telling or addends > 2 and is_last) or sums_above and is_telling and addends > 2)
         end, false) as is_total,
-        has_formula or is_sparse and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total
+        has_formula or is_sparse and 2 * adding > alike and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total,
+        -- Such as the tax and the gross sum below a net one, or a mean under the dates.
+        is_closing and has_figures and (is_past_sum and says_little or has_words and 2 * labels <= most_labels) as is_closing_figure
     from kinds
 )
 {% endmacro %}

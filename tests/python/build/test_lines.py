@@ -18,7 +18,7 @@ COLUMNS = {"depot": "varchar", "part": "varchar", "cost": "decimal(9, 2)"}
 DECLARED = {
     "totals": {"of": "cost", "without": "part"},
     "headers": True,
-    "notes": ["# *", "It's (net) *"],
+    "notes": ["# *", "It's (net) *", "Wem *"],
     "footers": ["Sums by part"],
 }
 

@@ -31,6 +31,8 @@ FOUND = {
     "header again": (HEAD + ROWS + HEAD.upper() + ROWS, 8, {"headers": True}),
     "header again in text": ("Given name,Town\nAl,Ely\nGiven name,Town\nBo,Rye\n", 2, {"headers": True}),
     "units": ("at,flow,depth\n,l/s,m\n2025-03-01 10:00,1.5,2\n2025-03-01 11:00,2.5,3\n", 2, {"notes": ["l/s m"]}),
+    "units with digits": ("day,flow\n,m3/s\n2025-03-01,1.5\n2025-03-02,7\n", 2, {"notes": ["m*/s"]}),
+    "comment with a comma": ("id,flow\n1,2.5\n# new meter, see log\n2,4\n3,9\n", 3, {"notes": ["# *"]}),
     "rule": (HEAD + "-----,----,----\n" + ROWS, 4, {"notes": ["---*"]}),
     "comments": (HEAD + ROWS + "# meter changed, twice\n" + ROWS + "# end\n", 8, {"notes": ["# *"]}),
     "footer": (
@@ -51,11 +53,16 @@ FOUND = {
 
 DOUBTFUL = {
     "round sum": (HEAD + "Ely,Nut,10\nRye,Pin,20\nHay,Nut,5\n,,35\n", 3, COST | {"without": ["depot", "part"]}),
-    "two columns": ("part,cost\nNut,1.25\nPin,2.50\nRazem,3.75\n", 2, {"of": ["cost"], "like": ["Razem *"]}),
+    "two columns": ("part,cost\nNut,1.25\nPin,2.60\nRazem,3.85\n", 2, {"of": ["cost"], "like": ["Razem *"]}),
     "full subtotals": (
         HEAD + GROUPS.format("East,Summa,15", "West,Summa,17"),
         5,
         {"of": ["cost"], "like": ["*summa*"]},
+    ),
+    "two columns, two levels": (
+        "part,cost\nA,1.5\nB,20.25\nOld sum,21.75\nC,5.5\nD,7.25\nNew sum,12.75\nWhole sum,34.50\n",
+        4,
+        {"of": ["cost"], "like": ["*sum*"]},
     ),
     "rounded": (HEAD + ROWS + "All,,63\n", 4, {"without": ["part"]}),
 }
@@ -66,6 +73,7 @@ CLEAN = {
     "it has an id of its own": "id,part,cost\n1,Nut,10\n2,Pin,20\n3,,30\n",
     "a customer named Total": "customer,cost\nShell,12.5\nEsso,3\nTotal,7\n",
     "one, two, three": "part,cost\na,1\nb,2\nc,3\n",
+    "ten, twenty, thirty": "part,qty,cost\na,1,10\nb,2,20\nc,3,30\n",
     "gaps": HEAD + "Ely,Nut,1\nRye,Pin,1\nHay,,2\nUsk,Nut,5\nWem,,9\nDiss,Pin,\nLooe,,4\nBude,Pin,\n",
     "names alone": "name,town\nAl,Ely\nMary Ann Lee,\nJo van Dam,Rye\nCy,\n",
     "one column": "remark\nNote: first\n# second\nthird\n",
@@ -93,6 +101,25 @@ def test_a_doubtful_line_is_a_question(tmp_path, text, records, totals):
         proposed(tmp_path, text)
     proposal = proposed(tmp_path, text, doubtful_lines="skip")
     assert (proposal.sources[0].records, proposal.settings["not_records"]) == (records, {"totals": totals})
+
+
+@pytest.mark.parametrize(
+    ("ending", "setting"),
+    [
+        (",Net,10.00\n,Tax,2.00\n,Gross,12.00\n", {"footers": ["Net *"]}),
+        ("Mean,,5.00\n", {"notes": ["Mean *"]}),
+        ("EOF,2\n", {"notes": ["EOF *"]}),
+        ("\nPayee,Share\nBaker,40\nSmith,60\n", {"footers": ["Payee Share"]}),
+    ],
+)
+def test_figures_below_the_records_are_a_question(tmp_path, ending, setting):
+    with pytest.raises(WeirError, match="footers: record 3"):
+        proposed(tmp_path, DATED + ending)
+    assert proposed(tmp_path, DATED + ending, doubtful_lines="skip").settings["not_records"] == setting
+
+
+def test_a_record_that_equals_the_sum_is_mentioned(tmp_path):
+    assert "stays a record" in " ".join(proposed(tmp_path, CLEAN["a record equals the sum"]).notes)
 
 
 def test_doubtful_lines_can_be_kept(tmp_path):

@@ -11,10 +11,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts.propose.columns import Column
-from weir.contracts.propose.odd_lines import Described, Line, cells, describe, pattern
+from weir.contracts.propose.odd_lines import COINCIDENCE, KINDS, Described, Line, cells, describe, pattern
 from weir.contracts.propose.sources import Source
 from weir.contracts.propose.spelling import ask
-from weir.contracts.schema import NotRecords
 from weir.dbt.macros import Macros
 from weir.state import warehouse
 from weir.text.names import identifier
@@ -22,6 +21,7 @@ from weir.text.terminal import some
 
 LONGEST_LIST = 3
 """With more lines than this, one pattern or the first line of a footer stands for them."""
+IS_KEPT = "equals the sum of the others, and stays a record. If it is a total, say so in not_records."
 ANSWERS = "Add --doubtful-lines skip if they are not records, or --doubtful-lines keep if they are"
 
 
@@ -53,6 +53,9 @@ class Finder:
 
 def settle(finder: Finder, settings: dict[str, Any], answer: str | None) -> list[str]:
     """Add `not_records` to the settings, and give the notes to show. Doubtful lines need an `answer`: skip or keep."""
+    sums = [finder.sources[line.file].name for line in finder.lines if line.kind == COINCIDENCE]
+    notes = [f"The last line of {some(sums)} {IS_KEPT}"] if sums else []
+    finder = replace(finder, lines=[line for line in finder.lines if line.kind != COINCIDENCE])
     doubtful = [line for line in finder.lines if not line.is_sure]
     if doubtful and not answer:
         ask(f"{finder.where(doubtful)}. {ANSWERS}")
@@ -69,10 +72,10 @@ def settle(finder: Finder, settings: dict[str, Any], answer: str | None) -> list
     setting |= _texts(finder)
     if doubtful and answer == "keep":
         kept = {f"{line.kind}s" for line in doubtful}
-        setting["look_for"] = [kind for kind in NotRecords().look_for if kind not in kept]
+        setting["look_for"] = [kind for kind in KINDS if kind not in kept]
     if setting:
         settings["not_records"] = setting
-    return list(_notes(finder, setting)) if finder.lines else []
+    return [*notes, *_notes(finder, setting)] if finder.lines else notes
 
 
 def _notes(finder: Finder, setting: Mapping[str, Any]) -> Iterator[str]:
@@ -135,7 +138,7 @@ def _texts(finder: Finder) -> dict[str, list[str]]:
     notes, footers = [line for line in finder.lines if line.kind == "note"], []
     for _, group in groupby((line for line in finder.lines if line.kind == "footer"), lambda line: line.file):
         footer = list(group)
-        if len(footer) <= LONGEST_LIST and all(line.is_prose for line in footer):
+        if len(footer) == 1 or (len(footer) <= LONGEST_LIST and all(line.is_note for line in footer)):
             notes += footer
         else:
             footers.append(footer[0])

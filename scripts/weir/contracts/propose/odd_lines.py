@@ -8,6 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts.propose import naming
+from weir.contracts.schema import NotRecords
 from weir.dbt.macros import Macros
 from weir.ingest.landing.raw import OWN_COLUMNS
 from weir.state import warehouse
@@ -16,6 +17,9 @@ from weir.text.names import identifier
 Described = dict[str, Any]
 """A column as the macros take it, with the SQL name of its `landed` text."""
 
+COINCIDENCE = "coincidence"
+"""The kind of a last line that equals the sum of the others, and is like them in every other way."""
+KINDS = NotRecords().look_for
 SAMPLED_ROWS = 5000
 MOMENT = r"(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}|\d{1,2} \pL{3,9} \d{2,4}|\pL{3,9} \d{1,2},? \d{4}|\d\d?:\d\d)([ T:].*)?"
 NUMBER = r"[^\pL\d]{0,3}\d[^\pL/:]*"
@@ -27,21 +31,22 @@ class Line:
     number: int
     kind: str
     is_sure: bool
-    is_prose: bool
+    is_note: bool
+    """It would be one wherever it stood."""
     text: str
 
 
 def set_aside(connection: Connection, weir: Macros, given: Mapping[str, Any], keeps_doubtful: bool) -> list[Line]:
     """Move the lines that seem not to be records from `landed` and `malformed` to the table `aside`.
 
-    Those that are kept as records, on the user's word, are listed too.
+    Those that stay, as coincidences or on the user's word, are listed too.
     """
     connection.execute("create or replace table aside as from landed limit 0")
     names = [name for name in connection.table("landed").columns if name not in OWN_COLUMNS]
     columns = weir.line_columns([_likely(connection, weir, name, given) for name in names], [])
-    odd = weir.odd_lines(weir.worth_a_look(cells(columns), columns), columns, {})
+    odd = weir.odd_lines(weir.worth_a_look(cells(columns), columns), columns, {"look_for": [*KINDS, f"{COINCIDENCE}s"]})
     connection.execute(f"create or replace table odd as {odd}")
-    moved = f"from odd where is_sure or {not keeps_doubtful}"
+    moved = f"from odd where suspected <> '{COINCIDENCE}' and (is_sure or {not keeps_doubtful})"
     is_odd = f"(_delivery_id, _record_number) in (select _delivery_id, _record_number {moved})"
     for table in ("landed", "malformed"):
         connection.execute(f"insert into aside by name from {table} where {is_odd}")
@@ -50,7 +55,7 @@ def set_aside(connection: Connection, weir: Macros, given: Mapping[str, Any], ke
         return []
     text = weir.line_text([column["cell"] for column in columns])
     query = f"""
-        select _delivery_id, _record_number, suspected, is_sure, is_prose, {text}
+        select _delivery_id, _record_number, suspected, is_sure, is_note, {text}
         from ({cells(columns)}) join odd using (_delivery_id, _record_number) order by 1, 2
     """
     return [Line(*row) for row in connection.execute(query).fetchall()]
