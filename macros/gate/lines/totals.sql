@@ -59,8 +59,8 @@ matched as (
         *,
         case
             when figure is null or figure = 0 or is_named and not has_words then null
-            -- 1, 2, 3 and 10, 20, 30 only count.
-            when not is_sparse and count_through = 3 and 2 * figure = 3 * previous then null
+            -- 1, 2, 3 and 10, 20, 30 prove nothing.
+            when not is_sparse and count_through = 3 and 2 * figure = 3 * previous and figure = sum_above then 1
             when is_last and {{ weir.is_about('figure', 'sum_above') }} then count_through - 1
             when is_sparse and {{ weir.is_about('figure', 'run_above') }} then count_of_run
             when {{ weir.is_about('figure', 'block_above') }} then count_above
@@ -132,7 +132,7 @@ totalled as (
         end, false) as is_total,
         has_formula or is_sparse and 2 * adding > alike and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total,
         -- Such as the tax and the gross sum below a net one, or a mean under the dates.
-        is_closing and has_figures and (is_past_sum and says_little or has_words and 2 * labels <= most_labels) as is_closing_figure
+        has_figures and (is_past_sum and says_little or is_closing and has_words and 2 * labels <= most_labels) as is_closing_figure
     from kinds
 )
 {% endmacro %}

@@ -118,6 +118,11 @@ def test_figures_below_the_records_are_a_question(tmp_path, ending, setting):
     assert proposed(tmp_path, DATED + ending, doubtful_lines="skip").settings["not_records"] == setting
 
 
+def test_the_tax_below_a_total_is_no_record(tmp_path):
+    text = "part,qty,cost\nNut,2,10.50\nPin,3,4.25\nNet,,14.75\nTax,,2.95\nGross,,17.70\n"
+    assert proposed(tmp_path, text, doubtful_lines="skip").sources[0].records == 2
+
+
 def test_a_record_that_equals_the_sum_is_mentioned(tmp_path):
     assert "stays a record" in " ".join(proposed(tmp_path, CLEAN["a record equals the sum"]).notes)
 
