@@ -78,11 +78,12 @@ shaped as (
 {%- endmacro %}
 
 
-{% macro has_digit(cell) %}{{ weir.fully_matches(cell, '(?s).*[0-9].*') }}{% endmacro %}
+{#- The accounting zero `$ -` stands for one. -#}
+{% macro has_digit(cell) %}{{ weir.fully_matches(cell, '(?s).*[0-9].*|' ~ weir.number_patterns().accounting_zero) }}{% endmacro %}
 
 
 {#- It may have a currency's letters before it, but `m3` is a unit. -#}
-{% macro is_figure(cell) %}{{ weir.fully_matches(cell, '(?:[^A-Za-z]*|[A-Z]{1,3}[^A-Za-z]*|[a-z]{2}[. ]+)[0-9].*') }}{% endmacro %}
+{% macro is_figure(cell) %}{{ weir.fully_matches(cell, '(?:[^A-Za-z]*|[A-Z]{1,3}[^A-Za-z]*|[a-z]{2}[. ]+)[0-9].*|' ~ weir.number_patterns().accounting_zero) }}{% endmacro %}
 
 
 {% macro has_value(column) -%}
@@ -92,7 +93,7 @@ shaped as (
 
 {#- SQL for whether a text is a number, a date or a code. `Page 2` and `(2 rows affected)` are none of them. -#}
 {% macro is_value(text) -%}
-    ({{ weir.fully_matches(text, '(?:[^\\s#*]*|[^A-Za-z#*]*|[A-Za-z]{3} )[0-9].*') }} and not {{ weir.fully_matches(text, '.*[a-z]{4} [a-z]{2}.*') }})
+    ({{ weir.fully_matches(text, '(?:[^\\s#*]*|[^A-Za-z#*]*|[A-Za-z]{3} )[0-9].*|' ~ weir.number_patterns().accounting_zero) }} and not {{ weir.fully_matches(text, '.*[a-z]{4} [a-z]{2}.*') }})
 {%- endmacro %}
 
 

@@ -74,6 +74,7 @@ CLEAN = {
     "a customer named Total": "customer,cost\nShell,12.5\nEsso,3\nTotal,7\n",
     "one, two, three": "part,cost\na,1\nb,2\nc,3\n",
     "ten, twenty, thirty": "part,qty,cost\na,1,10\nb,2,20\nc,3,30\n",
+    "an accounting zero": "part,cost\nNut,$ -\nPin,$4.00\nCog,$7.50\n",
     "gaps": HEAD + "Ely,Nut,1\nRye,Pin,1\nHay,,2\nUsk,Nut,5\nWem,,9\nDiss,Pin,\nLooe,,4\nBude,Pin,\n",
     "names alone": "name,town\nAl,Ely\nMary Ann Lee,\nJo van Dam,Rye\nCy,\n",
     "one column": "remark\nNote: first\n# second\nthird\n",
