@@ -1,0 +1,1 @@
+"""What readers would see change: between two releases, or by the next build. docs/diff.md describes it."""
