@@ -41,6 +41,7 @@ def next_build(real: Home, variables: str | None, limit: int) -> Diff:
         left_out = keep_inside(project)
         before = copy_home(real, copy)
         was, last_run = _state(copy, "before"), runs.latest_id(copy)
+        warned = _warnings(runs.latest(copy)) if last_run else []
         results = place.dbt("build", *options, manifest=project).results
         now, after = _state(copy, "after"), current_release(copy.published)
         is_recorded = runs.latest_id(copy) != last_run
@@ -50,7 +51,7 @@ def next_build(real: Home, variables: str | None, limit: int) -> Diff:
             raise WeirError("\n".join(["The build on the copy did not reach its end.", *(errors or [hint])]))
         record = runs.latest(copy)
 
-        notes = _notes(record, left_out)
+        notes = _notes(record, warned, left_out)
         found, moves = [], []
         if after and record.get("is_new_release"):
             sides = [(home, side) for home, side in ((real, before), (copy, after)) if side]
@@ -121,13 +122,17 @@ def _errors(results: list[Any], has_personal: bool, with_hooks: bool) -> list[st
     return errors
 
 
-def _notes(record: dict[str, Any], left_out: list[str]) -> list[str]:
+def _warnings(record: dict[str, Any]) -> list[str]:
+    return [check["check_name"] for check in record["checks"] if check["status"] == "warn"]
+
+
+def _notes(record: dict[str, Any], warned: list[str], left_out: list[str]) -> list[str]:
     sentences = {
         "This includes files that have not landed yet": [f["path"] for f in record.get("files", []) if f["is_new"]],
         "Left for later, as temporary or still being written": record["unfinished_files"],
         "Newly withheld as personal": record.get("newly_withheld", []),
         "These releases would be removed, for holding a column that is now personal": record.get("removed_releases"),
-        "These tests would warn": [check["check_name"] for check in record["checks"] if check["status"] == "warn"],
+        "These tests would start to warn": [name for name in _warnings(record) if name not in warned],
         "Not run, as they would write outside the copy": left_out,
     }
     return [f"{words}: {some(names)}." for words, names in sentences.items() if names]
