@@ -8,6 +8,7 @@ from test_add import add, new_project
 from test_propose import proposed
 
 from weir.contracts.propose.naming import snake_case
+from weir.contracts.propose.proposal import propose
 from weir.errors import WeirError
 
 pytestmark = pytest.mark.xdist_group("test_add_values")
@@ -91,6 +92,22 @@ def test_what_only_resembles_a_marked_number_stays_text(tmp_path):
         "lot": ['="41"', '="42"'],
     }
     assert {column.data_type for column in proposed(tmp_path, padded(table)).columns} == {"varchar"}
+
+
+@pytest.mark.parametrize(
+    ("text", "types"),
+    [
+        (
+            "item,q1,q2\nA, $ -   , $ -   \nB, $ 12.00 , $ -   \nC, $ (3.50), $ 7.00 \n",
+            ["varchar", *["decimal(18, 2)"] * 2],
+        ),
+    ],
+    ids=["zeros"],
+)
+def test_a_row_of_accounting_zeros_or_text_formulas_is_a_record(tmp_path, text, types):
+    (tmp_path / "a.csv").write_text(text)
+    proposal = propose({"a.csv": tmp_path / "a.csv"}, {})
+    assert [column.data_type for column in proposal.columns] == types and "not_records" not in proposal.settings
 
 
 def test_date_numbers_are_pointed_out_and_not_assumed(tmp_path):
