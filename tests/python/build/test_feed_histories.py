@@ -1,4 +1,4 @@
-"""Random histories of each kind of feed against an oracle. A project carries many, each a group, and a build advances all."""
+"""Random histories of each kind of feed against an oracle. A project carries many, each as a group of its own."""
 
 import gzip
 import json
