@@ -101,8 +101,12 @@ def test_what_only_resembles_a_marked_number_stays_text(tmp_path):
             "item,q1,q2\nA, $ -   , $ -   \nB, $ 12.00 , $ -   \nC, $ (3.50), $ 7.00 \n",
             ["varchar", *["decimal(18, 2)"] * 2],
         ),
+        (
+            '="part",="zip",="fee"\n="1",="02134",="1.50"\n="2",="10001",="2.50"\n',
+            ["varchar", "varchar", "decimal(18, 2)"],
+        ),
     ],
-    ids=["zeros"],
+    ids=["zeros", "formulas"],
 )
 def test_a_row_of_accounting_zeros_or_text_formulas_is_a_record(tmp_path, text, types):
     (tmp_path / "a.csv").write_text(text)

@@ -17,7 +17,7 @@ _RUN = re.compile(r"""(?:[^\w\s"'()\[\]{}<>.%$€£/\\+-]|[\t\x1c-\x1f])+""")
 """Signs that could stand between fields, since numbers and names seldom open or end with them."""
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _MOMENT = re.compile(r"\S+ \d+:\S+( \w+)?|\w+ \w+,? \d{4}")
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'=?"[^"]*"')
 _ONE_COLUMN = "If each line is one value, add: --separator '\\t'"
 
 
