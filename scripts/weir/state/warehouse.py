@@ -1,5 +1,7 @@
 """Open the warehouse file, and query it."""
 
+import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,22 +16,43 @@ from weir.errors import WeirError
 from weir.state.home import FORMAT_VERSION, Home
 
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
+WAIT_SECONDS = 60
+TRIES_A_SECOND = 4
 
 
 def connect(path: Path | str, config: dict[str, Any] = CONFIG, read_only: bool = False) -> Connection:
-    try:
-        connection = duckdb.connect(path, read_only=read_only, config=config)
-    except duckdb.Error as error:
-        if "lock" not in str(error).split():
-            raise WeirError(f"Cannot open the warehouse {path}: {error}") from None
-        raise WeirError(
-            f"Another build, or another program, has {path} open. Wait for it to finish, or close it. "
-            "BI tools should read published/marts.duckdb, which never blocks a build."
-        ) from None
+    connection = _open(path, config, read_only) or _open_after_readers(path, config, read_only)
     if (version := format_of(connection)) > FORMAT_VERSION:
         connection.close()
         raise WeirError(f"{path} has format {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir.")
     return connection.execute("set TimeZone = 'UTC'")
+
+
+def _open(path: Path | str, config: dict[str, Any], read_only: bool) -> Connection | None:
+    """None if another process has it locked."""
+    try:
+        return duckdb.connect(path, read_only=read_only, config=config)
+    except duckdb.Error as error:
+        if "lock" not in str(error).split():
+            raise WeirError(f"Cannot open the warehouse {path}: {error}") from None
+    return None
+
+
+def _open_after_readers(path: Path | str, config: dict[str, Any], read_only: bool) -> Connection:
+    """Readers share the file and a writer does not, so a reader is waited for, and a second build is told at once."""
+    advice = "BI tools should read published/marts.duckdb, which never blocks a build."
+    for attempt in range(WAIT_SECONDS * TRIES_A_SECOND):
+        if not (probe := _open(path, config, read_only=True)):
+            raise WeirError(
+                f"Another build, or another program, has {path} open. Wait for it to finish, or close it. {advice}"
+            )
+        probe.close()
+        if attempt == TRIES_A_SECOND:
+            print(f"Waiting up to {WAIT_SECONDS} seconds for a reader to close {path}.", file=sys.stderr, flush=True)
+        time.sleep(1 / TRIES_A_SECOND)
+        if connection := _open(path, config, read_only):
+            return connection
+    raise WeirError(f"Another program is still reading {path} after {WAIT_SECONDS} seconds. Close it. {advice}")
 
 
 @contextmanager

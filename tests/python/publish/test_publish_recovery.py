@@ -109,6 +109,46 @@ def test_log_left_by_a_writing_reader_never_reaches_the_new_file(site: Site) -> 
     site.assert_shows()
 
 
+@pytest.mark.parametrize("has_written", [False, True])
+def test_tool_that_writes_to_a_replaced_file_cannot_harm_the_new_one(site: Site, has_written: bool) -> None:
+    script = """if True:
+        import duckdb, os, sys
+        connection = duckdb.connect(sys.argv[1])
+        for statement in sys.stdin:
+            try:
+                print(connection.execute(statement).fetchall(), flush=True)
+            except duckdb.Error:
+                print("refused", flush=True)
+        os._exit(0)
+    """
+    site.publish()
+    site.publish_a_change()
+    assert not site.database.with_suffix(".duckdb.wal").is_symlink()
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", script, site.database], stdin=pipe, stdout=pipe, text=True) as tool:
+
+        def ask(statement: str) -> str:
+            print(statement, file=tool.stdin, flush=True)
+            return tool.stdout.readline()
+
+        assert ask("delete from people" if has_written else "select 1") == "[(1,)]\n"
+        for _ in range(2):
+            site.publish_a_change()
+            for statement in (
+                "create or replace table small as select 1",
+                "checkpoint",
+                "create or replace table notes as select 2",
+                "create or replace table large as select md5(range::text) from range(130000)",
+                "create or replace table notes as select 3",
+            ):
+                assert ask(statement)
+                site.assert_shows()
+        assert ask("select sum(amount)::text from facts") == "[('8.50',)]\n"
+    site.assert_shows()
+    with duckdb.connect(site.database) as next_tool:
+        assert next_tool.execute("show tables").fetchall() == [("facts",), ("people",)]
+
+
 CHANGE = "update facts set amount = amount + 1; update people set name = 'Grace'"
 
 

@@ -13,6 +13,7 @@ from weir.publish.cache import read_cache, write_cache
 from weir.publish.files.database import DATABASE, seal, write_database
 from weir.publish.files.hashing import combine, describe, hash_parts, in_utc
 from weir.publish.files.parquet import scan, write_parts
+from weir.publish.files.writers import without_log
 from weir.publish.manifest import MANIFEST, Column, Manifest, Part, Table, write_manifest
 from weir.publish.mart import Mart
 from weir.publish.releases import PENDING, STAGING, current_id, current_release, make_current
@@ -83,10 +84,9 @@ class FileStore(Store):
 
     def show(self, release: Manifest) -> None:
         make_current(self.published, release.id)
-        # A reader's write-ahead log belongs to the file that it opened, and would stop ours from opening.
-        (self.published / f"{DATABASE}.wal").unlink(missing_ok=True)
-        if (self.staging / DATABASE).exists():
-            (self.staging / DATABASE).replace(self.published / DATABASE)
+        with without_log(self.published / DATABASE):
+            if (self.staging / DATABASE).exists():
+                (self.staging / DATABASE).replace(self.published / DATABASE)
         sync(self.published)
 
     @contextmanager
