@@ -1,9 +1,15 @@
 """Run dbt on either engine, and leave a record of the run however it ends."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from weir.dbt.command import run_dbt
 from weir.dbt.project import find_home, find_target
 from weir.errors import WeirError
 from weir.state import runs
+from weir.state.home import Home
 
 
 def run(*arguments: str) -> int:
@@ -28,3 +34,20 @@ def run(*arguments: str) -> int:
                 home, problem or f"dbt stopped with status {code} before it ended a build. logs/dbt.log says why."
             )
     return code
+
+
+@contextmanager
+def alone(home: Home) -> Iterator[None]:
+    """Keep a second `weir run` out, so that runs which overlap raise no alert and send none twice."""
+    home.root.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(home.root, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise WeirError(f"Another build is running in {home.root}. Wait for it to finish.") from None
+        except OSError:  # Some network file systems lock no folder. The warehouse's lock still keeps builds apart.
+            pass
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,12 +1,16 @@
 import sys
+from pathlib import Path
 
 import click
 
+from weir.alerts import channels
 from weir.build import running
 from weir.commands import dbt_option, target_option
 from weir.dbt.project import find_home, find_project
+from weir.errors import WeirError
 from weir.publish.releases import current_id
 from weir.state import idle, runs
+from weir.state.home import Home
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -19,17 +23,38 @@ def command(dbt_options: tuple[str, ...]) -> None:
     """dbt build for a scheduler: returns at once if nothing has changed since a green build.
 
     Any other options are passed to dbt build, which then always runs. On Trino, this is the way to build.
+    It then sends alerts, if WEIR_ALERTS or a variable like it says where.
     """
-    home = find_home(or_trino=True)
-    if (
-        not dbt_options
-        and (watch := idle.unchanged(home, find_project()))
-        and watch.sees_all
-        and idle.is_same_warehouse(home)
-    ):
-        click.echo("No file, decision, code or deadline has changed since the last green build.")
-        made, shown = runs.latest(home)["release"], current_id(home.published)
-        if shown != made:
-            click.echo(f"Readers see release {shown}, after a rollback from {made}. The next build publishes again.")
-        return
-    sys.exit(running.run("build", *dbt_options))
+    project = find_project()
+    try:
+        home = find_home(or_trino=True)
+    except WeirError:
+        _alert(project, None, was_cut_off=True)
+        raise
+    with running.alone(home):
+        before, code = runs.latest_id(home), 1
+        try:
+            code = 0 if not dbt_options and _is_idle(project, home) else running.run("build", *dbt_options)
+        finally:
+            if not isinstance(sys.exception(), KeyboardInterrupt):
+                _alert(project, home, was_cut_off=bool(code) and runs.latest_id(home) == before)
+    sys.exit(code)
+
+
+def _is_idle(project: Path, home: Home) -> bool:
+    """Says so, if it is."""
+    if not ((watch := idle.unchanged(home, project)) and watch.sees_all and idle.is_same_warehouse(home)):
+        return False
+    click.echo("No file, decision, code or deadline has changed since the last green build.")
+    made, shown = runs.latest(home)["release"], current_id(home.published)
+    if shown != made:
+        click.echo(f"Readers see release {shown}, after a rollback from {made}. The next build publishes again.")
+    return True
+
+
+def _alert(project: Path, home: Home | None, was_cut_off: bool) -> None:
+    if channels.are_set():
+        from weir.alerts.telling import tell
+
+        for line in tell(project, home, was_cut_off):
+            click.echo(line, err=line.startswith("Warning"))
