@@ -100,7 +100,7 @@ def stand_in() -> Iterator[Scratch]:
         yield Scratch(project, target, home, project)
 
 
-def keep_inside(manifest: Manifest) -> list[str]:
+def keep_inside(manifest: Manifest, home: Home) -> list[str]:
     """Take out of a parsed project what would write outside its warehouse. Gives each hook that went, in words."""
     macros = [macro for macro in manifest.macros.values() if macro.package_name not in ("dbt", "dbt_duckdb", "weir")]
 
@@ -112,6 +112,11 @@ def keep_inside(manifest: Manifest) -> list[str]:
     left_out = []
     nodes: Any = manifest.nodes
     for id, node in list(nodes.items()):
+        if node.is_relational and not node.is_ephemeral_model and node.database != home.warehouse.stem:
+            raise WeirError(
+                f"{node.name} ({node.original_file_path}) is built in the database {node.database}, which a trial "
+                "must not change. Only a project that builds all its tables in the warehouse can be tried."
+            )
         if node.resource_type == "operation" and writes_outside(node.raw_code):
             del nodes[id]
             left_out.append(f"the hook {node.name}")

@@ -1,6 +1,5 @@
 """`weir diff` says what the next build publishes, and leaves everything as it was."""
 
-import json
 import re
 import signal
 import time
@@ -210,5 +209,20 @@ def test_it_says_what_would_be_held_back_and_hides_what_was_personal_until_now(t
     project.build(expect=1)
     groups = dict(project.published("select group_name, is_behind from release_groups"))
     assert groups == {"default": False, "labs": True}
-    changed = json.loads((project.home / "published/current/manifest.json").read_text())["tables"]
-    assert "email" in [column["name"] for column in changed["people"]["columns"]]
+    assert "email" in readers_see(project)["people"][0]
+
+
+def test_with_no_warehouse_all_is_new_and_an_attached_database_is_only_read(tmp_path):
+    project = Project.empty(tmp_path / "project")
+    duckdb.connect(project.root / "shop.duckdb").execute("create table items as from range(4)").close()
+    project.edit("profiles.yml", "      threads: 2\n", "      threads: 2\n      attach: [{path: shop.duckdb}]\n")
+    project.write("models/groups.yml", {"groups": [{"name": "shop", "owner": {"name": "shop team"}}]})
+    items = "{{ config(group='shop', meta={'publish': true}) }} from shop.main.items where range < {{ var('below') }}"
+    project.write("models/items.sql", items)
+    writes_back = "post_hook='delete from shop.main.items'"
+    project.write("models/back.sql", f"{{{{ config({writes_back}, meta={{'publish': true}}) }}}} select 1 as one")
+    files = everything(project.root)
+    output = project.weir("diff", "--markdown", "--vars", "below: 3", expect=1).output
+    assert grids(output)["items", "Added"] == [("0",), ("1",), ("2",)]
+    assert "read-only" in output
+    assert everything(project.root) == files

@@ -106,6 +106,13 @@ def test_any_name_and_type_can_be_compared(site, home):
     assert "1970-01-01 00:00:02+00" in words(diff)
 
 
+def test_the_leading_columns_stand_in_for_a_key_that_is_not_declared(site, home):
+    rows = "select * from (values ('may', 'a', 1.5, 'x'), ('may', 'b', {}, 'y')) as v (month, shop, sold, note)"
+    diff = compared(site, home, rows.format(2.5), rows.format(3.5))
+    assert diff.tables[0].rows.edits == [(("may", "b"), "sold", "2.5", "3.5")]
+    assert "matched by month, shop, a guess at its key." in words(diff)
+
+
 def test_tables_with_no_column_in_common_share_no_row(site, home):
     rows = compared(site, home, "select 1 as a", "select 1 as b").tables[0].rows
     assert (rows.added, rows.removed) == (1, 1)

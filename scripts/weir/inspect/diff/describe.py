@@ -94,7 +94,7 @@ def _facts(table: TableDiff, old: Table, new: Table) -> Iterator[str]:
     if not (rows.added or rows.removed or rows.changed):
         yield "No row differs in the columns that both sides have."
     elif rows.key:
-        yield f"Rows are matched by {', '.join(rows.key)}."
+        yield f"Rows are matched by {', '.join(rows.key)}{'' if rows.is_declared else ', a guess at its key'}."
     else:
         yield "No key tells its rows apart, so a changed row counts as one removed and one added."
     yield from (f"{column} changes in {count:,} row(s)." for column, count in rows.by_column.items())

@@ -38,7 +38,7 @@ def next_build(real: Home, variables: str | None, limit: int) -> Diff:
     options = ["--no-use-colors", *([f"--vars={variables}"] if variables else [])]
     with stand_in() as place:
         copy, project = place.home, place.dbt("parse", *options)
-        left_out = keep_inside(project)
+        left_out = keep_inside(project, copy)
         before = copy_home(real, copy)
         was, last_run = _state(copy, "before"), runs.latest_id(copy)
         warned = _warnings(runs.latest(copy)) if last_run else []

@@ -26,6 +26,8 @@ class Rows:
     removed: int = 0
     changed: int = 0
     key: list[str] = field(default_factory=list)
+    is_declared: bool = False
+    """The project names this key."""
     by_column: dict[str, int] = field(default_factory=dict)
     """How many of the changed rows differ in each."""
     added_examples: list[dict[str, Text]] = field(default_factory=list)

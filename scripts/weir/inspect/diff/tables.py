@@ -4,8 +4,9 @@ import math
 import re
 import tempfile
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import takewhile
 from typing import NamedTuple
 
 import duckdb
@@ -22,6 +23,7 @@ from weir.text.names import identifier
 NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\s*\d+\)")
 LABEL = re.compile(r"(.*_)?(id|key)", re.IGNORECASE)
 """A number of such a name is not worth adding up."""
+LONGEST_GUESS = 5
 
 Number = int | float | Decimal
 
@@ -85,7 +87,8 @@ def _table(
         values = [f"{_comparable(c, was[c], now[c])} as c{number}" for number, c in enumerate(common)]
         for view, relation in (("_old", old_rows), ("_new", new_rows)):
             connection.execute(f"create or replace temp view {view} as select {', '.join(values)} from {relation}")
-        rows = compare_rows(connection, common, keys, limit or 0)
+        rows = compare_rows(connection, common, keys + _guessed_keys(common, now), limit or 0)
+        rows = replace(rows, is_declared=[name.lower() for name in rows.key] in keys)
     else:
         rows = Rows(added=new.rows, removed=old.rows)
     days = sorted((old.parts.keys() | new.parts.keys()) - same.keys() - {WHOLE}) if same else []
@@ -110,6 +113,13 @@ def _differing(release: Manifest, table: Table, same: Collection[str]) -> str:
         )
     nothing = ", ".join(f"null::{type_} as {identifier(name)}" for name, type_ in table.columns)
     return scan(release.folder, table, keys) if keys else f"(select {nothing} where false)"
+
+
+def _guessed_keys(columns: list[str], types: dict[str, str]) -> list[list[str]]:
+    """A table tends to open with its grain, and an amount is no part of that."""
+    leading = takewhile(lambda name: not types[name].startswith(("FLOAT", "DOUBLE", "DECIMAL")), columns[:-1])
+    names = [name.lower() for name in leading][:LONGEST_GUESS]
+    return [names[: count + 1] for count in range(len(names))]
 
 
 def _comparable(column: str, was: str, now: str) -> str:
