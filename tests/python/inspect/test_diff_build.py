@@ -221,8 +221,10 @@ def test_with_no_warehouse_all_is_new_and_an_attached_database_is_only_read(tmp_
     project.write("models/items.sql", items)
     writes_back = "post_hook='delete from shop.main.items'"
     project.write("models/back.sql", f"{{{{ config({writes_back}, meta={{'publish': true}}) }}}} select 1 as one")
+    project.edit("dbt_project.yml", "on-run-end: ", "on-run-end:\n- copy (select 1) to 'data/log.csv'\n- ")
     files = everything(project.root)
     output = project.weir("diff", "--markdown", "--vars", "below: 3", expect=1).output
     assert grids(output)["items", "Added"] == [("0",), ("1",), ("2",)]
     assert "read-only" in output
+    assert "outside the copy: the hook trial-on-run-end-0." in output
     assert everything(project.root) == files
