@@ -7,7 +7,8 @@ with declared (column_name, folded, is_optional, optional_until) as (
         ({{ weir.literal(column.name) }}, {{ weir.literal(weir.fold(header)) }}, {{ (column.settings.optional or 'from_path' in column.settings) | lower }}, {{ weir.optional_until(column, contract) }}){{ ',' if not loop.last }}
     {%- endfor %}{{ ',' if not loop.last }}
     {%- endfor %}
-    {%- for header in weir.as_list(contract.settings.ignored_columns) %},
+    {#- `weir rejects` adds these three, and its file may come back with them. #}
+    {%- for header in weir.as_list(contract.settings.ignored_columns) + ['weir_file', 'weir_record', 'weir_reasons'] %},
         ({{ weir.literal(header) }}, {{ weir.literal(weir.fold(header)) }}, true, cast(null as date))
     {%- endfor %}
 ),
