@@ -12,7 +12,7 @@ seeds:
         reason: varchar
     columns:
       - name: month
-        description: The month, as YYYY-MM.
+        description: The month, as 2026-03 or 2026-03-01.
       - name: variance
         description: The variance as fct_ledger_reconciliation shows it, without thousands separators.
       - name: reason

@@ -1,4 +1,4 @@
-{{ config(severity='warn', meta={'dimension': 'completeness', 'feed': 'monthly_sales'}) }}
+{{ config(severity='warn', meta={'dimension': 'completeness', 'feed': 'monthly_sales', 'show_rows': true}) }}
 
 select
     store_id,

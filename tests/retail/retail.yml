@@ -3,10 +3,13 @@ data_tests:
   - name: ledger_reconciles
     description: >
       Each closed month must equal the ledger to the cent. Correct the deliveries or the ledger,
-      or list the variance with a reason in seeds/accepted_variances.csv.
+      or list the variance in seeds/accepted_variances.csv, as in: 2026-03-01,web,GBP,-1234.50,the reason
+
+  - name: accepted_variances_apply
+    description: These lines of seeds/accepted_variances.csv accept nothing. Correct or remove them.
 
   - name: no_store_month_is_missing
-    description: Each store reports every month. Ask the store for the report.
+    description: Each is a month that a store has not reported. Ask the store for its report.
 
   - name: every_sale_line_reaches_the_mart
     description: Each day of fct_sales has the lines and the total of staging, so no join drops or repeats one.

@@ -6,14 +6,25 @@ quarantine as (
     select * from {{ ref('int_quarantined_totals') }}
 ),
 
-accepted as (
+listed as (
     select
         account,
         currency,
         variance,
-        try_cast(month || '-01' as date) as month,
-        min(reason) as reason
+        reason,
+        -- A month is written as the ledger has it, 2026-03, or as this table shows it, 2026-03-01.
+        try_cast(substr(month || '-01', 1, 10) as date) as month
     from {{ ref('accepted_variances') }}
+),
+
+accepted as (
+    select
+        month,
+        account,
+        currency,
+        variance,
+        min(reason) as reason
+    from listed
     group by month, account, currency, variance
 )
 

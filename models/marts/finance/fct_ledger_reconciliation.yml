@@ -47,6 +47,7 @@ unit_tests:
           - {month: '2024-01-01', account: web, currency: GBP, variance: 0}
           - {month: '2024-02-01', account: web, currency: GBP, variance: -3, exact_amount: 7, warehouse_amount: 7}
           - {month: '2024-03-01', account: web, currency: GBP, variance: -1, exact_amount: 9, warehouse_amount: 9}
+          - {month: '2024-04-01', account: web, currency: GBP, variance: 5, exact_amount: 9, warehouse_amount: 9}
           - {month: '2024-05-01', account: web, currency: GBP, variance: null}
       - input: ref('int_quarantined_totals')
         rows:
@@ -55,9 +56,12 @@ unit_tests:
         rows:
           - {month: 2024-02, account: web, currency: GBP, variance: -3, reason: written off}
           - {month: 2024-03, account: web, currency: GBP, variance: -3, reason: another amount}
+          - {month: '2024-02-01', account: web, currency: GBP, variance: -3, reason: listed twice}
+          - {month: '2024-04-01', account: web, currency: GBP, variance: 5, reason: the month as shown}
     expect:
       rows:
         - {month: '2024-01-01', variance: 0, variance_in_quarantine: 0, status: reconciled}
         - {month: '2024-02-01', variance: -3, variance_in_quarantine: -2, status: accepted}
         - {month: '2024-03-01', variance: -1, variance_in_quarantine: 0, status: unreconciled}
+        - {month: '2024-04-01', variance: 5, variance_in_quarantine: 0, status: accepted}
         - {month: '2024-05-01', variance: null, variance_in_quarantine: null, status: open}
