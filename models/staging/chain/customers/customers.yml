@@ -1,5 +1,6 @@
 sources:
   - name: raw
+    description: '{{ doc("raw") }}'
     tables:
       - name: customers
         description: New and changed members of the loyalty scheme.

@@ -1,5 +1,6 @@
 sources:
   - name: raw
+    description: '{{ doc("raw") }}'
     tables:
       - name: monthly_sales
         description: Each store's own report of a month's sales.

@@ -1,5 +1,6 @@
 sources:
   - name: raw
+    description: '{{ doc("raw") }}'
     tables:
       - name: products
         description: New and changed products, from the catalogue.

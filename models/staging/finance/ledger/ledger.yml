@@ -1,5 +1,6 @@
 sources:
   - name: raw
+    description: '{{ doc("raw") }}'
     tables:
       - name: ledger
         description: The revenue that finance has booked for each closed month.
