@@ -1,5 +1,6 @@
 """Open a page in headless Chromium, over its debugging pipe, and note all that the page does."""
 
+import base64
 import json
 import os
 import select
@@ -24,26 +25,62 @@ class Visit:
     value: object
 
 
+@dataclass
+class Tab:
+    browser: "Browser"
+    session: str
+
+    def call(self, method, **parameters):
+        return self.browser.call(method, self.session, **parameters)
+
+    def evaluate(self, expression):
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        assert "exceptionDetails" not in answer, answer
+        return answer["result"].get("value")
+
+    def each(self, selector, expression="e.innerText"):
+        """The expression's value for each element `e`. The default is the text that a reader can see."""
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})")
+
+    def press(self, key):
+        code, text = {"Tab": (9, ""), "Enter": (13, "\r")}[key]
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def a4(self):
+        """A PDF, with the print dialog's default of no backgrounds."""
+        return base64.b64decode(self.call("Page.printToPDF", paperWidth=8.27, paperHeight=11.69)["data"])
+
+
 class Browser:
     def __init__(self, process):
         self.process, self.events, self.unread, self.number = process, [], b"", 0
 
     def visit(self, file, expression, with_policy=True):
         """Without its content security policy, a page has only its escaping to protect it."""
+        with self.open(file, with_policy=with_policy) as tab:
+            value, events = tab.evaluate(expression), list(self.events)
+        asked = [e["params"]["request"]["url"] for e in events if e.get("method") == "Network.requestWillBeSent"]
+        console = [event for event in events if event.get("method") in NOISE]
+        return Visit([url for url in asked if url not in (file.as_uri(), "data:,")], console, value)
+
+    @contextmanager
+    def open(self, file, width=1280, with_policy=True):
         target = self.call("Target.createTarget", url="about:blank")
         session = self.call("Target.attachToTarget", flatten=True, **target)["sessionId"]
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.call(f"{domain}.enable", session)
         self.call("Page.setBypassCSP", session, enabled=not with_policy)
+        screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", session, **screen)
         self.events.clear()
         self.call("Page.navigate", session, url=file.as_uri())
         while not any(event.get("method") == "Page.loadEventFired" for event in self.events):
             self.events.append(self.read())
-        value = self.call("Runtime.evaluate", session, expression=expression, returnByValue=True)["result"]["value"]
-        asked = [e["params"]["request"]["url"] for e in self.events if e.get("method") == "Network.requestWillBeSent"]
-        console = [event for event in self.events if event.get("method") in NOISE]
-        self.call("Target.closeTarget", **target)
-        return Visit([url for url in asked if url not in (file.as_uri(), "data:,")], console, value)
+        try:
+            yield Tab(self, session)
+        finally:
+            self.call("Target.closeTarget", **target)
 
     def call(self, method, session=None, **parameters):
         self.number += 1

@@ -1,11 +1,11 @@
 """What a build takes from the rows that readers have, and the questions that must be answered first, in words."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
+from weir.build.advice import decision, to_paste
 from weir.state import warehouse
 
 CAUSES = {
@@ -50,32 +50,26 @@ def lines(changes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield f"- {change['feed']}: {change['row_count']:,} {CAUSES[change['cause']]}{lost} ({change['path']}{more})"
 
 
-def blockers(connection: Connection, feeds: list[str]) -> Iterator[tuple[str, str]]:
+def blockers(connection: Connection, contract_files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each with its feed."""
     query = "select * from audit.questions where list_contains(?, feed) order by all"
-    for asked in warehouse.records(connection, query, feeds):
+    for asked in warehouse.records(connection, query, list(contract_files)):
         feed, count, out_of, path = asked["feed"], asked["row_count"], asked["out_of"], asked["path"]
         if asked["kind"] == "loss":
-            yield (
-                feed,
-                (
-                    f"{feed} would lose {count:,} of its {out_of:,} published rows, more than weir.max_loss allows.\n"
-                    f'Undo the cause, shown above, or: weir accept {feed} --reason "..."'
-                ),
-            )
+            lines = [
+                f"{feed} would lose {count:,} of its {out_of:,} published rows, more than weir.max_loss allows.",
+                to_paste("Undo the cause, shown above, or accept the loss", decision("accept", feed)),
+            ]
         elif asked["kind"] == "tie":
-            yield (
-                feed,
-                (
-                    f"{path} and {asked['other_path']} disagree on {count:,} key(s), and nothing says which is later.\n"
-                    "Set latest_by, or put their date, time or number in the pattern for files, or discard one."
-                ),
-            )
+            lines = [
+                f"{path} and {asked['other_path']} disagree on {count:,} key(s), and nothing says which is later.",
+                f"Set latest_by in {contract_files[feed]}, or put their date, time or number in its pattern for files.",
+                to_paste("To do without the first", decision("discard", path)),
+                to_paste("To do without the second", decision("discard", asked["other_path"])),
+            ]
         else:
-            yield (
-                feed,
-                (
-                    f"{out_of:,} key(s) are missing from {path}, which has {count:,} row(s) whose key cannot be read.\n"
-                    f'Deliver a corrected file or, to delete those keys: weir accept {shlex.quote(path)} --reason "..."'
-                ),
-            )
+            lines = [
+                f"{out_of:,} key(s) are missing from {path}, which has {count:,} row(s) whose key cannot be read.",
+                to_paste("Deliver a corrected file or, to delete those keys", decision("accept", path)),
+            ]
+        yield feed, "\n".join(lines)

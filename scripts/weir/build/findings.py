@@ -1,11 +1,11 @@
 """Read the statistical tests' verdicts from the audit, and put them into words."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
+from weir.build.advice import decision, to_paste
 from weir.state import warehouse
 
 Finding = Mapping[str, Any]
@@ -35,7 +35,7 @@ def judged_checks(connection: Connection) -> set[str]:
 def warnings(findings: Sequence[Finding]) -> Iterator[str]:
     raised = [finding for finding in findings if finding["status"] == "warning"]
     for finding in raised[:SHOWN]:
-        yield f"Warning: {_sentence(finding)}"
+        yield f"Warning: {sentence(finding)}"
     if len(raised) > SHOWN:
         yield f"Warning: audit.findings has {len(raised) - SHOWN:,} more new finding(s)."
 
@@ -48,16 +48,16 @@ def blockers(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
             by_test.setdefault(finding["check_name"], []).append(finding)
     for name, found in by_test.items():
         shown = found[: 2 * SHOWN]
-        lines = [_sentence(finding) for finding in shown]
+        lines = [sentence(finding) for finding in shown]
         if len(found) > len(shown):
             lines.append(f"audit.findings has {len(found) - len(shown):,} more.")
-        paths = shlex.join(sorted({finding["path"] for finding in shown}))
-        lines.append(f'Deliver corrected data or, if it is right as it is: weir accept {paths} --reason "..."')
+        accept = decision("accept", *sorted({finding["path"] for finding in shown}))
+        lines.append(to_paste("Deliver corrected data or, if it is right as it is", accept))
         if found[0]["test"] == "missing_segment":
             lines.append("If a segment has ended for good, list it under the test's argument retired.")
         yield name, "\n".join(lines)
 
 
-def _sentence(finding: Finding) -> str:
+def sentence(finding: Finding) -> str:
     place = ", ".join(str(part) for part in (finding["feed"], finding["period"]) if part)
-    return f"{finding['test']} in {place}: {finding['message']}."
+    return f"In {place}: {finding['message']} ({finding['test'].replace('_', ' ')})."

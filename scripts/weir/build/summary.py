@@ -17,7 +17,9 @@ def feed_counts(connection: Connection) -> list[dict[str, Any]]:
     """Over each feed's accepted and held deliveries. All but `stale` add up to `received`."""
     terms = ("received", "accepted", "quarantined", "replaced", "deleted", "held", "skipped", "stale")
     query = f"""
-        select feed, count(path) as files, {", ".join(f"coalesce(sum(rows_{term}), 0) as {term}" for term in terms)}
+        select
+            feed, count(path) as files, count(*) filter (status = 'held') as files_held,
+            {", ".join(f"coalesce(sum(rows_{term}), 0) as {term}" for term in terms)}
         from weir_state._contracts
         left join (select * from audit.deliveries where status in ('accepted', 'held')) using (feed)
         group by feed order by feed
@@ -45,28 +47,27 @@ def describe_missing(missing: Record) -> str:
 
 def of_run(record: Record) -> str:
     """Describe a run from its audit record."""
-    sections = [_counts(record.get("feeds", [])), "\n".join(warnings(record)), _changes(record)]
+    sections = [table(shown_counts(record.get("feeds", []))), "\n".join(warnings(record)), against_published(record)]
     sections += [_behind(record), _verdict(record)]
     return "\n" + printable("\n\n".join(section for section in sections if section)) + "\n"
 
 
-def _counts(feeds: Sequence[Record]) -> str:
-    hidden = ["stale", *(name for name in ("deleted", "held", "skipped") if not any(feed.get(name) for feed in feeds))]
-    return table([{name: count for name, count in feed.items() if name not in hidden} for feed in feeds])
+def shown_counts(feeds: Sequence[Record]) -> list[dict[str, Any]]:
+    """Without the rare counts that are all 0. A held file's valid rows are `waiting`, and it may have none."""
+    rare = ("files_held", "deleted", "held", "skipped")
+    hidden = ["stale", *(name for name in rare if not any(feed.get(name) for feed in feeds))]
+    names = {"held": "waiting", "files_held": "files held"}
+    return [{names.get(name, name): count for name, count in feed.items() if name not in hidden} for feed in feeds]
 
 
 def warnings(record: Record) -> Iterator[str]:
     files = record.get("files", [])
-    if warned := [check["check_name"] for check in record["checks"] if check["status"] == "warn"]:
-        arrivals = {f"{feed}_files_arrive" for feed in record.get("missing_deliveries", {})}
-        statistical = {finding["check_name"] for finding in record.get("findings", [])}
-        if tests := [name for name in warned if name not in arrivals | statistical]:
-            yield f"Warning: {len(tests)} test(s) warned: {some(tests)}."
+    yield from (f"Warning: {sentence}" for sentence in record.get("warned_tests", {}).values())
     yield from findings.warnings(record.get("findings", []))
     if unjudged := record.get("too_little_data"):
         yield f"Too little data for {len(unjudged)} statistical test(s), which audit.checks lists as skipped."
     for file in [file for file in files if file["warnings"]][:SHOWN]:
-        yield f"Warning: in {file['path']}, {file['warnings']}."
+        yield f"Warning: In {file['path']}, {file['warnings']}."
     for file in files:
         if file["status"] == "accepted" and file.get("decision") and file["rows_quarantined"]:
             share = f"{file['rows_quarantined']:,} of its {file['rows_received']:,} rows"
@@ -78,11 +79,11 @@ def warnings(record: Record) -> Iterator[str]:
     for feed in (feed for feed in missing if missing[feed]["gaps"]):
         yield f"Warning: {feed} has no file for {some(missing[feed]['gaps'])}."
     if overdue := [f"{feed} from {late['overdue_from']}" for feed, late in missing.items() if late["overdue_from"]]:
-        yield textwrap.fill(f"Warning: files are overdue for {', '.join(overdue)}.", 110, subsequent_indent="  ")
+        yield f"Warning: Files are overdue for {', '.join(overdue)}."
     if inbox := record.get("missing_inbox"):
-        yield f"Warning: the inbox {inbox} is missing, so no file could land. Mount it, or make the folder again."
+        yield f"Warning: No file could land, as the inbox {inbox} is missing. Mount it, or make the folder again."
     if record["unmatched_files"]:
-        yield f"Warning: not landed, as no contract's files pattern matches: {some(record['unmatched_files'])}."
+        yield f"Warning: Not landed, as no contract's files pattern matches: {some(record['unmatched_files'])}."
     if record["unfinished_files"]:
         yield f"Left for later, as temporary or still being written: {some(record['unfinished_files'])}."
     if duplicates := [file["path"] for file in files if file["status"] == "duplicate"]:
@@ -104,12 +105,12 @@ def _personal(record: Record) -> Iterator[str]:
         yield f"Removed release {some(removed)}, which held a column that is now personal."
     for pin, held in record.get("exposed_pins", {}).items():
         yield (
-            f"Warning: the pin {pin} keeps a release that holds personal values ({some(held)}). "
+            f"Warning: The pin {pin} keeps a release that holds personal values ({some(held)}). "
             f"Delete the link published/pins/{pin}, and the next build removes that release."
         )
 
 
-def _changes(record: Record) -> str:
+def against_published(record: Record) -> str:
     lines = list(changes.lines(record.get("changes", [])))
     lines += [
         f"- {feed}: its contract was edited, so any row may differ" for feed in record.get("edited_contracts", [])

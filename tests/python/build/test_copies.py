@@ -76,7 +76,7 @@ def test_an_overwritten_file_keeps_its_earlier_days_through_edits_and_holds(proj
     assert "optional: true if earlier files lack it" in project.build(expect=1).output
     send(project, "a/orders.csv", "4,4,y", "id,n,note")
     contract(COLUMNS | {"note": "varchar"})
-    assert "weir accept|discard a/orders.csv --revision 1" in project.build(expect=1).output
+    assert "weir discard a/orders.csv --revision 1" in project.build(expect=1).output
     columns = COLUMNS | {"note": ("varchar", {"meta": {"optional": True}})}
     contract(columns)
     project.build()

@@ -115,13 +115,13 @@ def test_no_page_holds_a_personal_value(pages, name):
 
 def test_a_green_build_shows_its_counts_calendar_and_quarantine(pages):
     assert text(pages.green, "verdict").startswith("Published release 000001")
-    assert "visits 19 117 0 3 0 114" in text(pages.green, "stages") and "totals 2 2" in text(pages.green, "stages")
-    days = re.findall(r'<i class="(\w+)" title', pages.green.read_text())
+    assert "visits 19 117 114 3 0" in text(pages.green, "stages") and "totals 2 2" in text(pages.green, "stages")
+    days = re.findall(r'<i class="(\w+)"></i>(?=<i|\n)', pages.green.read_text())
     assert days == ["accepted", "rejects", "missing"] + ["accepted"] * 17 + ["overdue"] * 7
     quarantine = text(pages.green, "quarantine")
-    assert "length 1 visits/2026-01-02.csv, record 7 (personal)" in quarantine
-    assert "malformed 1 visits/2026-01-02.csv, record 8 (personal)" in quarantine
-    assert f"record 9 {HOSTILE}" in quarantine
+    assert "length 1 visits/2026-01-02.csv, record 7: guest (personal)" in quarantine
+    assert "malformed 1 visits/2026-01-02.csv, record 8: the row (personal)" in quarantine
+    assert f"record 9: nights {HOSTILE}" in quarantine
 
 
 def test_a_model_that_asks_is_shown_with_its_flagged_rows_first(pages):
@@ -133,14 +133,14 @@ def test_a_model_that_asks_is_shown_with_its_flagged_rows_first(pages):
 def test_a_failed_build_opens_with_what_to_do(pages):
     verdict = text(pages.failed, "verdict")
     assert verdict.startswith("The build failed, and nothing was published Readers still see release 000001")
-    assert f"What to do {HOSTILE_FILE} is held" in verdict and "weir accept|discard" in verdict
+    assert f"What to do {HOSTILE_FILE} is held" in verdict and "weir discard 'visits/" in verdict
 
 
 def test_a_broken_contract_is_the_verdict_and_its_new_marks_already_count(pages):
     for page in (pages.never_built, pages.broken):
         assert "key names the column 'no_such_column'" in text(page, "verdict")
     assert "There is no release yet" in text(pages.never_built) and "Scorecard" not in text(pages.never_built)
-    assert "those of the build before" in text(pages.broken) and "visits 20 118 1 3 0 114" in text(pages.broken)
+    assert "those of the build before" in text(pages.broken) and "visits 20 1 118 114 3 0 1" in text(pages.broken)
     assert "attic" in text(pages.failed, "drift") and "attic" not in pages.broken.read_text()
 
 

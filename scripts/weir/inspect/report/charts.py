@@ -1,7 +1,9 @@
 """Draw charts with pygal, as inline SVG with no script. Their colours and fonts are in page.css."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import pygal
@@ -16,13 +18,38 @@ PLAIN = {"show_legend": False, "js": [], "css": [], "no_prefix": True, "margin":
 SIZED = PLAIN | {"width": 340, "height": 190, "max_scale": 5, "min_scale": 3, "style": Style(label_font_size=10)}
 
 
-def scores(values: Sequence[float], label: str) -> Markup:
-    """The axis runs to 100% from 90%, or from the lowest score, so that a small dip looks small."""
-    bounds = (min(0.9, *values), 1)
-    bare = {"show_dots": False, "show_x_labels": False, "show_y_labels": False, "margin": 2}
-    chart = pygal.Line(width=110, height=26, range=bounds, **PLAIN | bare)
-    chart.add("", [*values] if len(values) > 1 else [*values, *values])
-    return _svg(chart, label)
+def scores(dimensions: Mapping[str, Sequence[Row]], names: Sequence[str], lowest: float, feed: str) -> Markup:
+    """Every feed's axis runs to 100% from the same floor. That is 90% at most, so that a small dip looks small."""
+    floor = min(0.9, math.floor(lowest * 10) / 10)
+    lines = [[(row["day"], row["score"]) for row in dimensions.get(name, []) if row["day"]] for name in names]
+    days = [day for line in lines for day, _ in line]
+    if not days:
+        return Markup()
+    chart = _dated(days, height=130, range=(floor, 1), value_formatter="{:.0%}".format)
+    chart.y_labels = [floor, (floor + 1) / 2, 1]
+    for line in lines:
+        chart.add("", line, show_dots=len(line) == 1)
+    return _svg(chart, f"The scores of {feed} from {min(days)} to {max(days)}")
+
+
+def around(finding: Row) -> Markup:
+    """What a test expected and observed, with a dot on the finding."""
+    series = finding["series"]
+    chart = _dated([row["period"] for row in series], value_formatter="{:,.9g}".format, include_x_axis=True)
+    for name in ("expected", "observed"):
+        chart.add(name, [(row["period"], row[name]) for row in series if row[name] is not None], show_dots=False)
+    chart.add("", [(row["period"], row["observed"]) for row in series if row["period"] == finding["period"]])
+    return _svg(chart, finding["sentence"])
+
+
+def _dated(days: Sequence[date], **settings: Any) -> Any:
+    first, last = min(days), max(days)
+    first = min(first, last - timedelta(days=2))
+    chart = pygal.DateLine(
+        x_value_formatter=date.isoformat, truncate_label=-1, dots_size=3.5, margin_right=32, **SIZED | settings
+    )
+    chart.x_labels = [first, first + (last - first) // 2, last]
+    return chart
 
 
 def histograms(bins: Sequence[Row]) -> Markup:
@@ -61,7 +88,7 @@ def _svg(chart: Any, label: str) -> Markup:
 
 
 def _prune(element: Any) -> None:
-    for name in element.attrib.keys() & {"d", "x", "y", "width", "height", "transform"}:
+    for name in element.attrib.keys() & {"d", "x", "y", "cx", "cy", "width", "height", "transform"}:
         element.set(name, re.sub(r"(\.\d)\d+", r"\1", element.get(name)))
     for child in list(element):
         _prune(child)

@@ -1,7 +1,5 @@
 """The sections on models: the size of each mart, and the rows of those that ask to be shown."""
 
-from numbers import Number
-
 import duckdb
 
 from weir.engines.base import Engine
@@ -48,10 +46,10 @@ def _shown(engine: Engine, personal: Personal, model: Model) -> Row:
         rows = engine.records(query)
     except (duckdb.Error, QueryError):
         return section | {"problem": f"Its report.flag is not a condition on its columns: {asked.get('flag')}"}
+    columns = [name for name in columns if any(row[name] is not None for row in rows)]
     return section | {
-        "columns": [name for name in columns if any(row[name] is not None for row in rows)],
-        "numbers": [name for name in columns if any(isinstance(row[name], Number) for row in rows)],
-        "rows": masked(rows, personal.columns(model.table)),
+        "columns": columns,
+        "rows": [[row[name] for name in columns] for row in masked(rows, personal.columns(model.table))],
         "total": total,
         "flagged": rows[0]["_flagged"] if rows else 0,
     }
