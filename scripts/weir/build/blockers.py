@@ -54,7 +54,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
         is_finding = result["status"] == "fail" and result["id"] in statistical.values()
         if result["status"] in ("error", "fail", "partial success") and not is_finding:
             found.append((_node(engine, build, result), _stopped_by(nodes, result["id"])))
-    listed = [(text, staging[feed], feed) for feed, text in of_feeds]
+    listed: list[tuple[str, str | None, str | None]] = [(text, staging[feed], feed) for feed, text in of_feeds]
     listed += [(text, id, feed_of(build.invocation.graph, nodes[id]) if id else None) for text, id in found]
     return [Blocker(on_target(text, build.invocation.parameters.get("target")), id, feed) for text, id, feed in listed]
 
