@@ -60,4 +60,4 @@ def blockers(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
 
 def sentence(finding: Finding) -> str:
     place = ", ".join(str(part) for part in (finding["feed"], finding["period"]) if part)
-    return f"In {place}: {finding['message']} ({finding['test'].replace('_', ' ')})."
+    return f"In {place}: {finding['message']} ({finding['test']})."

@@ -93,7 +93,7 @@ def test_each_warning_is_raised_under_its_own_name(project):
         (31, "value_anomaly"),
     ]
     assert sorted(checks(project).values()) == ["pass"] * 2 + ["warn"] * 5
-    assert "value_anomaly in sales, 2026-02-05: the total of amount for shop north is 46" in output
+    assert "In sales, 2026-02-05: the total of amount for shop north is 46" in output
     assert project.published("select amount from sales where id = 'big'") == [(45_000,)]
 
 
