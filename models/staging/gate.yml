@@ -1,48 +1,48 @@
 models:
   - name: screened_customers
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
   - name: screened_ledger
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
   - name: screened_monthly_sales
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
   - name: screened_products
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
   - name: screened_stores
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
   - name: screened_transactions
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
   - name: screened_web_orders
-    description: '{{ doc("screened") }}'
+    description: '{{ doc("weir", "screened") }}'
 
   - name: deliveries_customers
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
   - name: deliveries_ledger
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
   - name: deliveries_monthly_sales
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
   - name: deliveries_products
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
   - name: deliveries_stores
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
   - name: deliveries_transactions
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
   - name: deliveries_web_orders
-    description: '{{ doc("deliveries") }}'
+    description: '{{ doc("weir", "deliveries") }}'
 
   - name: profile_customers
-    description: '{{ doc("profile") }}'
+    description: '{{ doc("weir", "profile") }}'
   - name: profile_monthly_sales
-    description: '{{ doc("profile") }}'
+    description: '{{ doc("weir", "profile") }}'
   - name: profile_transactions
-    description: '{{ doc("profile") }}'
+    description: '{{ doc("weir", "profile") }}'
   - name: profile_web_orders
-    description: '{{ doc("profile") }}'
+    description: '{{ doc("weir", "profile") }}'
 
   - name: monitor_customers
-    description: '{{ doc("monitor") }}'
+    description: '{{ doc("weir", "monitor") }}'
   - name: monitor_monthly_sales
-    description: '{{ doc("monitor") }}'
+    description: '{{ doc("weir", "monitor") }}'
   - name: monitor_transactions
-    description: '{{ doc("monitor") }}'
+    description: '{{ doc("weir", "monitor") }}'
   - name: monitor_web_orders
-    description: '{{ doc("monitor") }}'
+    description: '{{ doc("weir", "monitor") }}'

@@ -1,6 +1,6 @@
 sources:
   - name: raw
-    description: '{{ doc("raw") }}'
+    description: '{{ doc("weir", "raw") }}'
     tables:
       - name: monthly_sales
         description: Each store's own report of a month's sales.

@@ -1,6 +1,6 @@
 sources:
   - name: raw
-    description: '{{ doc("raw") }}'
+    description: '{{ doc("weir", "raw") }}'
     tables:
       - name: products
         description: New and changed products, from the catalogue.

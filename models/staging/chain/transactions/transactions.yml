@@ -1,6 +1,6 @@
 sources:
   - name: raw
-    description: '{{ doc("raw") }}'
+    description: '{{ doc("weir", "raw") }}'
     tables:
       - name: transactions
         description: The day's till lines from every store, with corrections to earlier ones.

@@ -1,6 +1,6 @@
 sources:
   - name: raw
-    description: '{{ doc("raw") }}'
+    description: '{{ doc("weir", "raw") }}'
     tables:
       - name: ledger
         description: The revenue that finance has booked for each closed month.

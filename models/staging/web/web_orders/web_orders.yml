@@ -1,6 +1,6 @@
 sources:
   - name: raw
-    description: '{{ doc("raw") }}'
+    description: '{{ doc("weir", "raw") }}'
     tables:
       - name: web_orders
         description: The day's invoice lines from the web shop, which sells in pounds.
