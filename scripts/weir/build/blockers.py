@@ -153,7 +153,7 @@ def _node(engine: Engine, build: Build, result: dict[str, Any]) -> str:
         return f"{id} failed. dbt's message says why."
     if node["resource_type"] == "test" and result["status"] == "fail":
         lines = [f"The test {node['name']} ({node['original_file_path']}) fails on {result['failures']:,} row(s)."]
-        return "\n".join([*lines, *textwrap.wrap(node["description"], 100), *_rows(engine, build, node)])
+        return "\n".join(filter(None, [*lines, " ".join(node["description"].split()), *_rows(engine, build, node)]))
     what = "failed"
     if id != node["unique_id"]:
         what = f"{'fails' if result['status'] == 'fail' else 'could not run'} its unit test {id.split('.')[3]}"
