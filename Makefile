@@ -3,13 +3,17 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 export DO_NOT_TRACK := 1
 
-.PHONY: build test lint docs bench trino test-trino clean
+.PHONY: build test test-long lint docs bench trino test-trino clean
 
 build: $(INSTALLED)
 	$(BIN)/dbt build
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadgroup
+	$(BIN)/pytest --numprocesses auto --dist loadgroup -m 'not long'
+
+# The random histories, the real years, the upgrade and a Dagster job.
+test-long: $(INSTALLED) .venv-dagster/.installed
+	WEIR_DAGSTER=$(CURDIR)/.venv-dagster/bin/dagster $(BIN)/pytest --numprocesses auto --dist loadgroup -m long tests/python tests/dagster
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -45,6 +49,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 .venv/.trino-installed: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trino,trino-tests]'
+	touch $@
+
+.venv-dagster/.installed: examples/dagster/requirements.txt
+	$(PYTHON) -m venv .venv-dagster
+	.venv-dagster/bin/pip install --quiet --requirement $<
 	touch $@
 
 .venv-bench/.installed: benchmarks/requirements.txt

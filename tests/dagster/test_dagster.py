@@ -5,9 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from test_dumps import send
 
 from harness import REPOSITORY, Project
+
+pytestmark = pytest.mark.long
 
 
 def test_a_whole_job_publishes_and_so_do_some_assets_and_then_weir_publish(tmp_path):

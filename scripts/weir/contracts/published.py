@@ -26,7 +26,8 @@ def quality_tables(graph: Graph) -> dict[str, str]:
 
 def check_published(graph: Graph) -> None:
     """A release has no schemas, and neither SQL nor every file system tells capitals from small letters."""
-    own = [*quality_tables(graph), *([GROUPS_TABLE] if graph["groups"] else [])]
+    has_groups = any(group_of(node) != DEFAULT_GROUP for node in published_nodes(graph))
+    own = [*quality_tables(graph), *[GROUPS_TABLE] * has_groups]
     owners = dict.fromkeys(own, "one of weir's own tables")
     for node in published_nodes(graph):
         place, name = f"Model '{node['name']}' in {node['original_file_path']}", node["alias"].lower()

@@ -17,6 +17,8 @@ from weir.ingest.landing.rereading import reread
 from weir.state.decisions import decide
 from weir.state.home import Home
 
+pytestmark = pytest.mark.long
+
 SEEDS = range(math.ceil(trials("FEED_HISTORIES", len(KINDS)) / len(KINDS)))
 """Each gives one history of every kind."""
 SEEDS_PER_PROJECT = 2

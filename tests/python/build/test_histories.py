@@ -11,6 +11,8 @@ from history import REJECT_RATIO, History, Oracle, as_text
 from weir.state.decisions import decide
 from weir.state.home import Home
 
+pytestmark = pytest.mark.long
+
 SALES = """
     select sale_id, dt, amount, stores.region, products.category
     from marts.fct_sales

@@ -8,7 +8,7 @@ import pytest
 
 from harness import REPOSITORY, Project, shared_data, trials
 
-pytestmark = pytest.mark.xdist_group("monitoring_public_data")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("monitoring_public_data")]
 
 DEAR, CUT, ABROAD = "2011-03-15", "2011-06-16", [f"2011-10-{day}" for day in (16, 17, 18, 19, 20, 21)]
 

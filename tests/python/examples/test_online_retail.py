@@ -10,7 +10,7 @@ import pytest
 
 from harness import Project, shared_data, trials
 
-pytestmark = pytest.mark.xdist_group("online_retail")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("online_retail")]
 
 
 @pytest.fixture(scope="module")

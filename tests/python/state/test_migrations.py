@@ -13,7 +13,7 @@ import pytest
 from harness import REPOSITORY, Project
 from weir.publish.releases import current_release
 
-pytestmark = pytest.mark.xdist_group("migrations")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("migrations")]
 
 FORMAT_1 = "718518d"
 KEPT = [
