@@ -10,7 +10,7 @@ from uuid import uuid4
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build import changes, findings, groups, summary
-from weir.build.blockers import Blocker, blockers, not_current
+from weir.build.blockers import Blocker, blockers, not_current, warned_tests
 from weir.build.checks import Check, delivery_checks, test_checks
 from weir.build.provenance import code_version
 from weir.build.publishing import publish_groups
@@ -55,6 +55,7 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
     staged = build.versions.staged_feeds()
     checks += [check for c in build.contracts for check in delivery_checks(connection, c, c.feed in staged)]
     record |= _findings(connection, build)
+    record["warned_tests"] = warned_tests(engine, build, results)
     record["too_little_data"] = [c.check_name for c in checks if c.status == "skipped" and c.failures == 0]
     found, (left_out, skipped) = blockers(engine, build, results), _not_built(build, results)
     is_whole = invocation.command == "build" and not left_out and "sample" not in invocation.parameters
