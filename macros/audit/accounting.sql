@@ -9,7 +9,7 @@ select
     delivery_id, path, status, reason, warnings, decision, landed_in, rows_received,
     coalesce(staged.row_count, 0) as rows_accepted,
     case when status in ('accepted', 'held') then rows_quarantined else 0 end as rows_quarantined,
-    case when status in ('accepted', 'held') then rows_skipped else 0 end as rows_skipped,
+    case when status in ('accepted', 'held') then coalesce(skipped.row_count, 0) else 0 end as rows_skipped,
     coalesce(held.row_count, 0) as rows_held,
     coalesce(staged.stale, 0) as rows_stale
     {%- for name in fates %},
@@ -31,6 +31,9 @@ left join (
     where _errors is null and _delivery_id in (select delivery_id from {{ contract.deliveries }} where status = 'held')
     group by _delivery_id
 ) as held on delivery_id = held._delivery_id
+left join (
+    select _delivery_id, count(*) as row_count from {{ contract.screened }} where _errors like 'skipped:%' group by _delivery_id
+) as skipped on delivery_id = skipped._delivery_id
 {% endmacro %}
 
 

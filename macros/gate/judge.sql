@@ -30,8 +30,9 @@ measured as (
     group by _delivery_id
 ),
 
+-- A file may hold nothing else.
 skipped as (
-    select _delivery_id as delivery_id, count(*) as rows_skipped, max(_built_in) as screened_in
+    select _delivery_id as delivery_id, max(_built_in) as screened_in
     from {{ contract.screened }}
     where {{ weir.is_skipped() if contract.settings.not_records else 'false' }}
     group by _delivery_id
@@ -58,7 +59,6 @@ checked as (
         deliveries.*,
         coalesce(measured.rows_quarantined, 0) as rows_quarantined,
         overlapping.question as overlap,
-        coalesce(skipped.rows_skipped, 0) as rows_skipped,
         coalesce(measured.screened_in, skipped.screened_in) as screened_in,
         measured.rows_without_key,
         measured.first_event_date,
@@ -131,7 +131,6 @@ select
     decision,
     records as rows_received,
     rows_quarantined,
-    rows_skipped,
     rows_without_key,
     first_event_date,
     last_event_date,
