@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from browser import chromium
-from harness import Project, rule
+from harness import REPOSITORY, Project, rule
 from weir.build.advice import on_target
 
 pytestmark = pytest.mark.xdist_group("test_report_in_a_browser")
@@ -38,6 +38,21 @@ def till(project, day, factor=1, rejected=0):
     project.deliver(f"till/{day}.csv", "buyer,amount\n" + "\n".join(rows) + "\n")
 
 
+def add_books(project):
+    """The retail project's ledger check, on a month that stops agreeing when a second note arrives."""
+    tests = ("tests/retail/ledger_reconciles.sql", "tests/retail/accepted_variances_apply.sql")
+    seed = ("seeds/accepted_variances.csv", "seeds/accepted_variances.yml")
+    for file in (*tests, *seed):
+        project.write(file, (REPOSITORY / file).read_text())
+    model = (REPOSITORY / "models/marts/finance/fct_ledger_reconciliation.sql").read_text()
+    project.write("models/fct_ledger_reconciliation.sql", "{{ config(meta={'publish': true}) }}" + model)
+    month = "date '2026-03-01' as month, 'web' as account, 'GBP' as currency"
+    amounts = "1 as ledger_amount, n as exact_amount, n as warehouse_amount, n - 1 as variance"
+    notes = "(select count(*) as n from {{ ref('stg_notes') }})"
+    project.write("models/int_ledger_variances.sql", f"select {month}, {amounts} from {notes}")
+    project.write("models/int_quarantined_totals.sql", f"select {month}, 0 as amount")
+
+
 def follow(project, blockers):
     """Do what the page says: edit the contract where it shows YAML, and otherwise run its last command."""
     for blocker in blockers:
@@ -49,6 +64,10 @@ def follow(project, blockers):
             project.write(found[2], contract)
         elif found := re.match(r"The model \w+ \((\S+)\)", words):
             project.edit(found[1], "no_such_column", "amount")
+        elif "ledger_reconciles" in words:
+            month, account, currency, _, _, variance, _ = blocker["cells"]
+            line = f"{month},{account},{currency},{variance},written off"
+            project.edit("seeds/accepted_variances.csv", "reason\n", f"reason\n{line}\n")
         else:
             project.run(*shlex.split(pasted[-1]))
 
@@ -81,6 +100,7 @@ def story(tmp_path_factory, browser):
     unit_test["expect"] = {"rows": [{"n": 0}]}
     project.write("models/more.yml", {"unit_tests": [unit_test], "data_tests": [described]})
     project.write("tests/no_day_is_quiet.sql", "{{ config(severity='warn') }} select 1 from {{ ref('stg_notes') }}")
+    add_books(project)
     for day in DAYS[:20]:
         till(project, day, rejected={4: 9, 5: 501, 6: 2}.get(day.day, 0))
     project.deliver("labs/2026-01-01.csv", "id,patient\n1,Cy Secret\n")
@@ -97,7 +117,8 @@ def story(tmp_path_factory, browser):
     report("blocked")
 
     with browser.open(story.blocked) as tab:
-        read = "({words: e.innerText, pasted: [...e.querySelectorAll('pre')].map(pre => pre.innerText)})"
+        texts = "[...e.querySelectorAll('%s')].map(part => part.innerText)"
+        read = f"({{words: e.innerText, pasted: {texts % 'pre'}, cells: {texts % 'td'}}})"
         story.blockers = tab.each("#blockers > li", read)
     follow(project, story.blockers)
     project.build()
@@ -114,6 +135,11 @@ def test_pasted_advice_clears_every_blocker_and_keeps_a_personal_mark(story):
     assert story.project.rows("select count(*) from stg_labs where patient like '% Secret'") == [(3,)]
     contract = yaml.safe_load((story.project.root / "models/labs.yml").read_text())
     assert contract["models"][0]["columns"][1]["config"]["meta"]["personal"] is True
+
+
+def test_the_month_as_shown_accepts_a_variance(story):
+    assert [blocker["cells"][0] for blocker in story.blockers if blocker["cells"]] == ["2026-03-01"]
+    assert story.project.rows("select status from fct_ledger_reconciliation") == [("accepted",)]
 
 
 def test_the_console_has_each_thing_to_paste_on_a_line_of_its_own(story):
@@ -137,8 +163,8 @@ def test_groups_that_are_behind_are_named_with_since_when_and_why(story, browser
         "select strftime(started_at, '%Y-%m-%d %H:%M') from audit.runs where run_number = 2"
     )
     with browser.open(story.blocked) as tab:
-        assert tab.each("h1") == ["Published release 000002. 2 of 3 groups are held back"]
-        clinic, shop = tab.each("#groups tbody tr", "[...e.cells].map(cell => cell.innerText)")
+        assert tab.each("h1") == ["Published release 000002. 3 of 4 groups are held back"]
+        clinic, _, shop = tab.each("#groups tbody tr", "[...e.cells].map(cell => cell.innerText)")
         assert clinic[:3] == ["clinic", since, "labs"] and clinic[3].startswith(f"{HEADLESS} is refused")
         assert shop[:3] == ["shop", since, "counted, till"] and "100 times larger" in shop[3]
         assert tab.each("#groups p") == ["Not held back: office."]
@@ -146,7 +172,6 @@ def test_groups_that_are_behind_are_named_with_since_when_and_why(story, browser
 
 def test_the_first_screen_has_figures_that_agree_and_warnings_in_words(story, browser):
     with browser.open(story.blocked) as tab:
-        tab.each("#warnings", "e.open = true")
         [count], warnings, [verdict] = tab.each("#warnings summary"), tab.each("#warnings li"), tab.each("#verdict")
         assert count.startswith(f"{len(warnings)} warning") and "warned" not in verdict
         assert "The test in tests/no_day_is_quiet.sql finds 2 row(s). Ask the shop why." in warnings
@@ -164,13 +189,15 @@ def test_a_file_has_all_its_rejected_rows_or_the_command_that_gives_them(story, 
         files = dict(tab.each(".file", "[e.firstElementChild.innerText, e.innerText]"))
     rows = re.findall(r"Record (\d+): amount (\w+)", files["till/2026-01-04.csv: 9 of 69 row(s)"])
     assert rows == [(str(61 + n), f"bad{n}") for n in range(9)]
-    assert "weir rejects till --file till/2026-01-05.csv" in files["till/2026-01-05.csv: 501 of 561 row(s)"]
+    [command] = re.findall("weir rejects .*", files["till/2026-01-05.csv: 501 of 561 row(s)"])
+    story.project.run(*shlex.split(command))
+    assert (story.project.root / "rejects.csv").read_text().count(",bad") == 501
 
 
 def test_recent_runs_and_dated_trends_on_one_scale(story, browser):
     with browser.open(story.mended) as tab:
         runs = tab.each("#runs tbody tr", "[...e.cells].map(cell => cell.innerText)")
-        assert [(run[0], *run[3:6]) for run in runs[1:]] == [("2", "4", "28", "1,503"), ("1", "0", "22", "1,715")]
+        assert [(run[0], *run[3:6]) for run in runs[1:]] == [("2", "5", "28", "1,503"), ("1", "0", "22", "1,715")]
         assert runs[2][6] == f"{512 / 1715:.1%}" and runs[0][2] == "Published release 000003"
         labels = "[...e.querySelectorAll('.axis.%s text')].map(text => text.textContent)"
         assert tab.each("#scorecard svg", labels % "y") == [["0%", "50%", "100%"]] * 2

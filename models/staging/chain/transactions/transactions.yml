@@ -45,6 +45,7 @@ models:
           - not_null
           - relationships:
               name: transactions_have_a_known_product
+              description: A sale of an unknown product still counts, under the placeholder member.
               arguments: {to: ref('stg_products'), field: product_id}
               config: {severity: warn}
       - name: customer_id
@@ -53,6 +54,7 @@ models:
         data_tests:
           - relationships:
               name: transactions_have_a_known_customer
+              description: A sale to an unknown customer still counts, under the placeholder member.
               arguments: {to: ref('stg_customers'), field: customer_id}
               config: {severity: warn}
       - name: ts
