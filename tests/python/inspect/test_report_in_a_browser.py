@@ -191,7 +191,7 @@ def test_a_file_has_all_its_rejected_rows_or_the_command_that_gives_them(story, 
     assert rows == [(str(61 + n), f"bad{n}") for n in range(9)]
     [command] = re.findall("weir rejects .*", files["till/2026-01-05.csv: 501 of 561 row(s)"])
     story.project.run(*shlex.split(command))
-    assert (story.project.root / "rejects.csv").read_text().count(",bad") == 501
+    assert (story.project.root / "rejects.csv").read_text().count("bad") == 501
 
 
 def test_recent_runs_and_dated_trends_on_one_scale(story, browser):
