@@ -63,7 +63,8 @@ def test_the_fate_of_each_copy_is_said(shop):
 
 
 def test_a_second_dump_or_an_overwrite_doubles_nothing(shop):
-    shop.deliver("first_dump/m_2025-03-02.csv", DUMPS["m_2025-03-02.csv"])
+    # Too many of its rows have changed for it to be held as a repeat.
+    shop.deliver("first_dump/m_2025-03-02.csv", DUMPS["m_2025-03-02.csv"].replace("Rye", "Ayr"))
     shop.deliver("export/members.csv", DUMPS["m_2025-03-02.csv"])
     said = shop.build("--select", "+stg_first_dump", "+stg_export", expect=1).output
     assert "FAIL 4 unique_stg_first_dump_member_id" in said and "when_overwritten" in said

@@ -95,7 +95,8 @@ def test_a_stored_number_keeps_its_value_whatever_the_decimal_mark(tmp_path):
     project.deliver("a/3.xlsx", workbook(s=[list(columns), *(list(record.values()) for record in records)]))
 
     def published(**settings):
-        project.add_feed("a", columns, [rule("weir.max_reject_ratio", ratio=1)], files="*", **settings)
+        settings |= {"files": "*", "extract": "incremental"}
+        project.add_feed("a", columns, [rule("weir.max_reject_ratio", ratio=1)], **settings)
         project.build()
         return project.published("select id, n, x, label, count(*) from a group by all order by id")
 
