@@ -48,11 +48,11 @@ FEEDS = {
         ".DS_Store": "Not data.",
     },
     "spoiled": {"a.csv": "n,weight\n" + "".join(f"{n},{n}.5\n" for n in range(40)) + "40,heavy\n"},
-    "totalled": {"a.csv": "Item;Note;Amount\nnail;x;1.200,50\nsaw;;0,25\nTotal;;1.200,75\n"},
     "sparse": {"a.jsonl": '{"id": 1, "geo": {"lat": 1.234}}\n{"id": 2, "tag": "x", "geo": {"lat": 5.678}}\n'},
     "empty": {"a.csv": "a,b\n"},
 }
 WITH_OPTIONS = {
+    "totalled": ({"a.csv": "Item;Note;Amount\nnail;x;1.200,50\nsaw;;0,25\nTotal;;1.200,75\n"}, "--doubtful-lines skip"),
     "keyed": (
         {
             "k_01-02-2024.txt": "Shop\tDay\tSold\ncafé\t1/2/24\t1,000\ncafé\t1/2/24\t2,000\nbar\t1/2/24\t?\n".encode(
@@ -60,7 +60,7 @@ WITH_OPTIONS = {
             )
         },
         "--key Shop,day --date-order mdy --decimal . --encoding cp1252 --null ? --separator \\t",
-    )
+    ),
 }
 
 

@@ -33,8 +33,9 @@ FEEDS = {
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     project = new_project(tmp_path_factory.mktemp("public"))
+    options = {"quakes": ["--records", "features"], "flights": ["--extract", "incremental"]}
     for feed, path in FEEDS.items():
-        weir(project, "add", feed, shared_data(path), *(["--records", "features"] if feed == "quakes" else []))
+        weir(project, "add", feed, shared_data(path), *options.get(feed, []))
     project.build()
     return project
 

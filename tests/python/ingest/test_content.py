@@ -55,6 +55,7 @@ def test_a_rotated_log_counts_once_and_files_that_only_start_alike_count_each(tm
             {"log.2": "abc", "log.1": "de", "log": ""},
         ],
         "copied": [{"log": "a"}, {"log.1": "a"}, {"log.1": "ab"}, {"log": "c"}],
+        "apart": [{"x": "a", "y": "ab"}, {"z": "abc"}, {}, {}],
         "forked": [{"x": "", "y": ""}, {"x": "a"}, {"y": "bc"}, {"x": "ade"}],
     }
     project = Project.empty(tmp_path)
@@ -66,7 +67,7 @@ def test_a_rotated_log_counts_once_and_files_that_only_start_alike_count_each(tm
                 project.deliver(f"{feed}/{name}.csv", log(*ids))
         assert "fewer" not in project.build().output
     found = [project.published(f"select string_agg(id, '' order by id) from {feed}")[0][0] for feed in steps]
-    assert found == ["abcde", "abc", "abcde"]
+    assert found == ["abcde", "abc", "aaabbc", "abcde"]
 
 
 def test_a_beginning_is_hashed_wherever_it_ends(tmp_path, monkeypatch):

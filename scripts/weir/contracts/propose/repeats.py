@@ -1,6 +1,5 @@
 """Find rows and files that come again, and ask where counting them all might publish each row many times."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -31,13 +30,10 @@ def check_for_dumps(
     if not identity:
         return []
     row = f"hash({', '.join(map(value, identity))})"
-    # Files that differ only in their extension are no series, and nor is a file and its copy of the same date.
-    stems = [re.sub(r"(?i)\.[a-z]\w*(\.gz)?$", "", source.name) for source in sources]
+    # A file and its copy of the same date are no series.
     firsts: dict[tuple[object, ...], str] = {}
-    stems = [
-        firsts.setdefault((s.same_as or s.name, *s.values.values()), n) for s, n in zip(sources, stems, strict=True)
-    ]
-    repeated, out_of = _overlap(connection, row, stems)
+    names = [firsts.setdefault((s.same_as or s.name, *s.values.values()), s.name) for s in sources]
+    repeated, out_of = _overlap(connection, row, names)
     # Figures for each day, such as a stock count, are other facts each day, and are published with their date.
     rest = [column for column in own if column not in identity]
     is_daily = any(column.settings.get("from_path") == "date" for column in columns)

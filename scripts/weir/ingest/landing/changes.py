@@ -60,12 +60,12 @@ class Comparison:
         if not delivery.batch_date and delivery.size:
             self.undated[delivery.feed].append(delivery)
 
-    def changes(self, arrivals: Iterable[Arrival], present: set[str]) -> Iterator[Change]:
-        """`present` has the path of every arrival."""
+    def changes(self, arrivals: Iterable[Arrival], present: dict[str, Arrival]) -> Iterator[Change]:
+        """`present` has every arrival, by its path."""
         for arrival in arrivals:
             entry, state = self.latest.get(arrival.path), _state(arrival)
             if not entry or (entry.file_state, entry.refusal) != (state, None) or entry.size is None:
-                if not (entry := self._identify(arrival, entry)):
+                if not (entry := self._identify(arrival, entry, present)):
                     self.cut_short.append(arrival.path)
                     continue
                 self.latest[arrival.path] = entry
@@ -85,7 +85,7 @@ class Comparison:
         reader = self.reading[entry.feed].of(entry.path) if is_unread else None
         return Change(arrival, replace(entry, file_state=state, refusal=None), reader)
 
-    def _identify(self, arrival: Arrival, last: Delivery | None) -> Delivery | None:
+    def _identify(self, arrival: Arrival, last: Delivery | None, present: dict[str, Arrival]) -> Delivery | None:
         """The last delivery at the file's path if it has that content, or else a new one, unless it must wait."""
         feed, file, placed = arrival.contract.feed, arrival.file.path, place(arrival.contract, arrival.path)
         must_wait = self.waits and may_be_growing(file, self.reading[feed].of(arrival.path).settings.format)
@@ -93,7 +93,10 @@ class Comparison:
         if last and last.sha256 == packed and last.size is not None:
             return last
         originals = _originals(self.by_name[feed, name_of(arrival.path)])
-        forerunners = [*originals[-1:], *self._renameable(arrival.contract, placed)]
+        forerunners = [
+            *originals[-1:],
+            *(each for each in self._renameable(arrival.contract, placed) if self._has_left(each, present)),
+        ]
         forerunners = [each for each in forerunners if each.size == self.longest[each.grown_from]]
         content = measure(arrival.file, (each.size or 0 for each in forerunners))
         sha256 = content.sha256 if packed is None else packed
@@ -124,6 +127,12 @@ class Comparison:
         )
         self._note(delivery)
         return delivery
+
+    def _has_left(self, delivery: Delivery, present: dict[str, Arrival]) -> bool:
+        """A file that still lies there as it landed was not renamed."""
+        if delivery.path not in present or self.latest[delivery.path].delivery_id != delivery.delivery_id:
+            return True
+        return delivery.landed_in != self.run and _state(present[delivery.path]) != delivery.file_state
 
     def _renameable(self, contract: Contract, placed: dict[str, Any]) -> list[Delivery]:
         """Where rows are appended: the files of other names that it could have been."""

@@ -43,7 +43,7 @@ def land(connection: Connection, home: Home, contracts: list[Contract], project:
         found.missing = str(home.inbox)
     arrivals = tqdm(found.arrivals, desc="Landing", unit="file", delay=2, disable=None, leave=False)
     comparison = Comparison(entries, reading, unread, run, waits=not home.is_scratch)
-    for load in _loads(comparison.changes(arrivals, {each.path for each in found.arrivals})):
+    for load in _loads(comparison.changes(arrivals, {each.path: each for each in found.arrivals})):
         found.unfinished += _land(connection, load, run)
     found.cut_short += comparison.cut_short
     return found
