@@ -1,6 +1,6 @@
 {#-
-    The live files that open with rows which an earlier one opens with, as dumps and running totals do.
-    Without a key both would count, so the contract must say whether they should. Only the first rows are read.
+    The new files that repeat much of another, as dumps and running totals do. Without a key both would count, so the
+    contract must say whether they should. Only the ends of the new files, and of the last that were published, are read.
 -#}
 {% macro overlaps(contract) %}
 {%- set settings = contract.settings %}
@@ -9,29 +9,53 @@
 {%- else %}
 select
     delivery_id,
-    'its first rows are also in ' || max(earlier_path) || ', and would count twice. Set a key, or extract: full (each file is '
-        || 'the whole table) or incremental (every row of every file counts), or discard the earlier file' as question
+    'many of its rows are also in ' || max(other_path) || ', and would count twice. Set a key, or extract: full (each file is '
+        || 'the whole table) or incremental (every row of every file counts), or discard one of the two' as question
 from (
-    select delivery_id, earlier_path
+    select delivery_id, other_path
     from (
         select
-            delivery_id, opening_rows,
-            lag(delivery_id) over alike as earlier_id, lag(path) over alike as earlier_path, lag(opening_rows) over alike as earlier_rows
+            delivery_id, is_new, compared_rows,
+            lag(delivery_id) over alike as other_id, lag(path) over alike as other_path, lag(compared_rows) over alike as other_rows
         from (
-            select _delivery_id, _hash, count(*) over (partition by _delivery_id) as opening_rows
+            select *, count(*) over (partition by delivery_id) as compared_rows
             from (
-                select distinct _delivery_id, {{ weir.row_hash(contract.columns.values() | list) }} as _hash
-                from {{ contract.screened }}
-                where _record_number <= 20 and _errors is null
+                select distinct
+                    _file as delivery_id, _path as path, _precedence as precedence, _is_new as is_new,
+                    {{ weir.row_hash(contract.columns.values() | list) }} as row_hash
+                from ({{ weir.file_ends(contract) | indent(16) }}
+                ) as ends
             ) as hashed
-        ) as openings
-        inner join deliveries on _delivery_id = delivery_id and status is null
-        window alike as (partition by _hash order by precedence)
+        ) as counted
+        window alike as (partition by row_hash order by is_new, precedence)
     ) as compared
-    where earlier_id is not null
-    group by delivery_id, earlier_id, earlier_path
-    having count(*) >= 3 and 2 * count(*) > least(max(opening_rows), max(earlier_rows))
+    where is_new and other_id is not null
+    group by delivery_id, other_id, other_path
+    -- Events seldom recur by chance.
+    having count(*) >= 3 and {{ 5 if settings.event_time else 2 }} * count(*) >= least(max(compared_rows), max(other_rows))
 ) as pairs
 group by delivery_id
 {%- endif %}
+{% endmacro %}
+
+
+{% macro file_ends(contract) %}
+select
+    {%- for column in contract.columns.values() %}
+    {{ 'lower(%s) as ' % column.sql if weir.type_family(column.data_type) == 'text' }}{{ column.sql }},
+    {%- endfor %}
+    files.*
+from {{ contract.screened }}
+inner join (
+    select delivery_id as _file, path as _path, precedence as _precedence, records as _records, is_new as _is_new
+    from (
+        select *, row_number() over (partition by is_new order by precedence desc) as age, bool_or(is_new) over () as has_news, count(*) over () as files
+        from (
+            select *, delivery_id not in (select delivery_id from raw._published where status = 'accepted') as is_new
+            from deliveries where status is null
+        ) as live
+    ) as aged
+    where has_news and files > 1 and (is_new or age <= 20)
+) as files on _delivery_id = _file
+where _errors is null and (_record_number <= 1000 or _record_number > _records - 1000)
 {% endmacro %}

@@ -42,7 +42,7 @@ def test_two_days_of_every_kind_of_delivery(tmp_path, cluster):
     project.add_feed("towns", {"town": "varchar"}, encoding="cp1252")
     project.deliver("towns/2024-01-02.csv", "town\nBern\nChur\nZürich\nZug\n".encode("cp1252"))
     output = twins.both("run", expect=1).output
-    assert "orders would lose" in output and "its first rows are also in towns/2024-01-01.csv" in output
+    assert "orders would lose" in output and "many of its rows are also in towns/2024-01-01.csv" in output
     assert twins.assert_same_audit()["questions"]
     twins.both("accept", "orders", "--reason", "Hull sold nothing")
     twins.both("reread", "towns")

@@ -166,13 +166,16 @@ class Oracle:
                 return "overwritten"
             if not contract.when_repeated and file.rows and any(old.rows == file.rows for old in earlier):
                 return "repeated"
-            if contract.when_repeated != "count" and any(self.overlap(old, file) for old in earlier):
+            others = {*earlier, *self.last_published.intersection(self.having(None, "accepted", "held"))}
+            is_asked = contract.when_repeated != "count" and file not in self.last_published
+            if is_asked and any(self.overlap(other, file) for other in others):
                 return "overlap"
         return "rejects" if self.is_dirty(file) else None
 
     def overlap(self, *files):
-        one, other = ({record.row for record in self.records[file][:20] if record.is_valid} for file in files)
-        return len(one & other) >= 3 and len(one & other) > min(len(one), len(other)) / 2
+        one, other = ({record.row for record in self.records[file] if record.is_valid} for file in files)
+        share = 5 if self.contract.event_time else 2
+        return len(one & other) >= 3 and len(one & other) * share >= min(len(one), len(other))
 
     def is_dirty(self, file):
         rejects = sum(not record.is_valid for record in self.records[file])

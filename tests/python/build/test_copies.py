@@ -157,12 +157,12 @@ def test_a_file_that_repeats_the_rows_of_another_is_held_until_the_contract_says
     def rows(ids):
         return " ".join(f"{id},{id}" for id in ids)
 
-    seconds = {"running": range(40), "dump": [9, 4, 1, 2, 3], "meant": range(5), "chance": [0, 1, 7, 8, 9]}
+    seconds = {"running": range(39, -1, -1), "dump": [9, 4, 1, 2, 3], "meant": range(5), "chance": [0, 1, 7, 8, 9]}
     for feed, ids in seconds.items():
         project.add_feed(feed, COLUMNS)
         send(project, f"{feed}/2024-01-01.csv", rows(range(4)))
         send(project, f"{feed}/2024-01-02.csv", rows(ids))
-    assert "first rows are also in running/2024-01-01.csv" in project.build(expect=1).output
+    assert "rows are also in running/2024-01-01.csv" in project.build(expect=1).output
     assert project.rows("select feed from audit.deliveries where status = 'held' order by 1") == [
         ("dump",),
         ("meant",),
