@@ -25,6 +25,7 @@ def model_files(project: Path, feed: str, every: str = "day", waits_for: Iterabl
         staging / f"stg_{feed}.sql": f"{{{{ weir.stage('{feed}') }}}}\n",
         staging / f"profile_{feed}.sql": f"{{{{ weir.profile('{feed}', every='{every}') }}}}\n",
         staging / f"monitor_{feed}.sql": f"{{{{ weir.monitor('{feed}') }}}}\n",
+        staging / f"{feed}_gate.yml": render("feed/gate.yml", feed=feed),
         staging.parents[1] / "published" / f"{feed}.sql": render("feed/published.sql", feed=feed),
     }
 

@@ -27,6 +27,7 @@ def create_project(folder: Path, retail: bool) -> None:
         settings = re.sub(r"(?m)^on-run-start:.*\non-run-end:.*$", hooks, settings)
     else:
         settings = render("project/dbt_project.yml", name=name, hooks=hooks)
+        files[folder / "models/overview.md"] = render("project/overview.md", name=name, home=HOME)
     files[folder / "dbt_project.yml"] = settings
     files[folder / "profiles.yml"] = _retail_text("profiles.yml").replace("'sample'", f"'{HOME}'")
     files[folder / "macros/overrides.sql"] = render("project/overrides.sql")

@@ -7,6 +7,8 @@ from weir.contracts.propose.spelling import ask
 from weir.ingest.readers.header import NUMBER, YEAR
 from weir.text.names import fold
 
+DATE = "\0"
+"""The shape of a date or a time, which no cell can spell."""
 _MISSING = {"", "na", "null", "none", "nan", "\\n", "?"}
 _MONTH = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.IGNORECASE)
 _SHAPES = {r"\S+@\S+\.\S+": "@", r"https?://\S+": "/", r"[0-9a-fA-F]{8}[0-9a-fA-F-]{24,}": "#"}
@@ -32,9 +34,9 @@ def is_record(names: list[str], records: list[list[str]]) -> bool:
         if fold(name) in _MISSING or index in series:
             continue
         shape, shapes = _shape(name), list(map(_shape, cells))
-        if shape in ("9", "date", "@", "/", "#") and (not cells or 2 * shapes.count(shape) >= len(cells)):
+        if shape in ("9", DATE, "@", "/", "#") and (not cells or 2 * shapes.count(shape) >= len(cells)):
             strong += 1
-        elif 2 * (shapes.count("9") + shapes.count("date")) > len(cells) and shape not in ("9", "date"):
+        elif 2 * (shapes.count("9") + shapes.count(DATE)) > len(cells) and shape not in ("9", DATE):
             against += 1
         elif name.strip() in cells or ("9" in shape and shape != "9" and 2 * shapes.count(shape) > len(cells)):
             weak += 1
@@ -51,12 +53,12 @@ def _series(names: list[str]) -> set[int]:
 
 
 def _shape(cell: str) -> str:
-    """9 for any number, date for any date or time, and for a code such as K-12 its pattern."""
+    """9 for any number, DATE for any date or time, and for a code such as K-12 its pattern."""
     cell = cell.strip()
     for pattern, shape in _SHAPES.items():
         if re.fullmatch(pattern, cell):
             return shape
     plain = re.sub(r"(?<=\d)[TZ]|(?<=\d) ?[AaPp][Mm]$", " ", _MONTH.sub("-0-", cell))
     if re.search(r"\d", cell) and NUMBER.fullmatch(plain):
-        return "date" if re.search(r"\d\W*[-/:]\W*\d|^\d\d?\.\d\d?\.\d\d(\d\d)?\b", plain) else "9"
+        return DATE if re.search(r"\d\W*[-/:]\W*\d|^\d\d?\.\d\d?\.\d\d(\d\d)?\b", plain) else "9"
     return re.sub(r"\d+", "9", re.sub(r"[A-Z]+", "A", cell))
