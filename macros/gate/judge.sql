@@ -50,6 +50,10 @@ controls as (
     {{ weir.control_findings(contract) | trim | indent }}
 ),
 
+spellings as (
+    {{ weir.spelling_findings(contract) | trim }}
+),
+
 overlapping as (
     {{ weir.overlaps(contract) | trim | indent }}
 ),
@@ -63,12 +67,13 @@ checked as (
         measured.rows_without_key,
         measured.first_event_date,
         measured.last_event_date,
-        {{ weir.joined(['headers.finding', 'controls.finding', 'totals.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
+        {{ weir.joined(['headers.finding', 'controls.finding', 'totals.finding', 'spellings.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
         {{ weir.joined(weir.limit_findings(rules, 'warn') + ["case when measured.delivery_id is null then 'the extract has no rows' end"] * (contract.settings.extract == 'full'), '; ') }} as warnings
     from deliveries
     left join measured on deliveries.delivery_id = measured.delivery_id
     left join overlapping on deliveries.delivery_id = overlapping.delivery_id
     left join skipped on deliveries.delivery_id = skipped.delivery_id
+    left join spellings on deliveries.delivery_id = spellings.delivery_id
     left join totals on deliveries.delivery_id = totals.delivery_id
     left join headers on deliveries.delivery_id = headers.delivery_id
     left join controls on deliveries.delivery_id = controls.delivery_id

@@ -56,6 +56,7 @@ def question(folder, content, **given):
         "a,,b\n1,,2\n",
         "county,town\nKent,Deal\nAvon,Bath\n,Ely\n,Rye\n,Wem\n",
         "no,town\n",
+        "date,town,fee\n2025-03-01,Ely,2.50\n2025-03-02,Rye,3\n",
     ],
 )
 def test_a_clean_file_gets_no_question_and_no_setting(tmp_path, text):
