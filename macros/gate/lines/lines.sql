@@ -16,15 +16,34 @@ with cells as (
 
 {{ weir.line_totals(columns) | trim }},
 
+placed as (
+    select
+        *,
+        case when claimed = 'footer' and restates then claimed else declared end as skipped_as,
+        count(case when is_any_total then 1 end) over file as totals,
+        max(case when is_any_total then _record_number end) over file as last_total,
+        lag(is_any_total, 1, true) over in_order as follows_total,
+        count(case when has_figures then 1 end) over in_order as figures_so_far,
+        count(case when has_figures then 1 end) over file as figures
+    from (select *, is_total or coalesce(declared = 'total', false) as is_any_total from totalled) as totalled
+    window file as (partition by _delivery_id), in_order as (partition by _delivery_id order by _record_number)
+),
+
 classified as (
     select
         *,
         case
-            when declared is not null then null
+            when skipped_as is not null then null
+            when claimed is not null then claimed
             when is_header then 'header'
             when is_total then 'total'
             when _record_number >= min(case when opens_footer or is_closing_figure and not is_total then _record_number end) over file then 'footer'
+            -- The few figures below a file's only total, or its grand total, are such as a mean or a tax.
+            when has_figures and not is_named and _record_number > last_total
+                and bool_or(_record_number = last_total and (totals = 1 or follows_total) and figures_so_far > 1 and figures - figures_so_far <= 3) over file then 'footer'
             when is_note then 'note'
+            -- The headings of sections.
+            when is_thin and follows_total and _record_number < last_total and totals > 1 then 'note'
             -- Above subtotals stand totals of a higher level, which say less still.
             when has_figures and labels < max(case when is_total and is_sparse then labels end) over file then 'total'
             -- A record as far as anyone can tell, which only `weir add` mentions.
@@ -32,15 +51,15 @@ classified as (
         end as suspected,
         bool_or(opens_footer and is_sure_note) over file as has_sure_footer,
         bool_or(is_total and is_sure_total) over file as has_sure_totals
-    from totalled
+    from placed
     window file as (partition by _delivery_id)
 )
 
 select
-    _delivery_id, _record_number, declared, suspected, is_note,
+    _delivery_id, _record_number, skipped_as as declared, suspected, is_note,
     case suspected when 'total' then has_sure_totals when 'footer' then has_sure_footer else is_header or is_sure_note end as is_sure
 from classified
-where declared is not null or suspected || 's' in ('{{ not_records.get('look_for', ['totals', 'headers', 'notes', 'footers']) | join("', '") }}')
+where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for', ['totals', 'headers', 'notes', 'footers']) | join("', '") }}')
 {% endmacro %}
 
 

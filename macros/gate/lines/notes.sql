@@ -8,7 +8,8 @@ thinned as (
             when _malformed is not null then not {{ weir.is_value('opening') }}
             else stamp = '' and not has_numbers and not is_header and 2 * filled <= widest
         end as is_thin,
-        {{ weir.fully_matches('opening', '(?s)(?:[#*©†]|//|--|==|__).*|.*(?::| =)(?: .*)?') }} as is_marked
+        max(case when labels = most_labels then _record_number end) over (partition by _delivery_id) as last_labelled,
+        is_bracketed_count or {{ weir.fully_matches('opening', '(?s)(?:[#*©†]|//|--|==|__).*|.*(?::| =)(?: .*)?') }} as is_marked
     from shaped
 ),
 
@@ -16,7 +17,9 @@ compared as (
     select
         *,
         is_prose and (has_words and not is_thin or opens_with_name) as is_heading,
-        is_rule and filled > 0 or is_prose and has_words and is_marked or is_thin and (is_marked or spaces - 1 > max(case when not (is_thin or is_prose and has_words) then spaces end) over file) as is_remark,
+        is_bracketed_count or is_rule and filled > 0 or is_prose and has_words and is_marked or is_thin and (is_marked or spaces - 1 > max(case when not (is_thin or is_prose and has_words) then spaces end) over file) as is_remark,
+        -- What most lines lack, as under merged cells, marks no total.
+        coalesce(labels < most_labels and not (shape_since < last_labelled and 2 * count(*) over (partition by _delivery_id, shape) > _records), false) as is_sparse,
         coalesce(lag(is_header) over in_order, true) as follows_header,
         lead(is_prose and has_words and not is_thin) over in_order as precedes_heading,
         min(case when not (is_thin or is_rule or is_header or is_prose and has_words) then _record_number end) over file as first_record,

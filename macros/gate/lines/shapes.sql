@@ -4,8 +4,7 @@
 {%- set cells = columns | map(attribute='cell') | list %}
 {%- set texts = columns | selectattr('role', 'in', ['text', 'id']) | rejectattr('is_typed') | map(attribute='cell') | list %}
 {%- set lacking = columns | selectattr('name', 'in', weir.as_list(totals.without)) | list %}
-{#- A record may open with the words of a note. #}
-{%- set is_whole = "(strpos(shape, '-') = 0 and (has_numbers or stamp <> '') and not has_words)" %}
+{%- set sums = columns | selectattr('name', 'in', weir.as_list(totals.of)) | list if totals.of else columns | selectattr('figure') | list %}
 described as (
     select
         *,
@@ -31,6 +30,19 @@ described as (
     from cells
 ),
 
+patterned as (
+    select
+        *,
+        (has_numbers or stamp <> '') and not has_words and _malformed is null and filled >= {{ [2, columns | length] | min }} as has_values,
+        {{ weir.line_is_like(cells, not_records.notes) }} as is_like_note,
+        {{ weir.line_is_like(cells, not_records.footers) }} as is_like_footer,
+        {{ weir.line_is_like(cells, weir.as_list(not_records.notes) + weir.as_list(not_records.footers), spelled_out=true) }} as is_spelled_out,
+        {{ weir.line_is_like(cells, totals.like) }} as is_like_total,
+        case when opening like '(%' then {{ weir.fully_matches(weir.line_text(cells), '[(][0-9]+ [^()]*[a-z][^()]*[)]') }} else false end as is_bracketed_count
+    from described
+),
+
+-- A record may open with the words of a note.
 covered as (
     select
         *,
@@ -40,32 +52,39 @@ covered as (
         {{ weir.replace_all('label', '.* ', '') }} as last_word,
         case
             when {{ (not_records.headers is true) | lower }} and (names > 1 and 2 * names > filled or names = {{ columns | length }}) then 'header'
-            when not {{ is_whole }} and {{ weir.line_is_like(cells, not_records.notes) }} then 'note'
+            when is_like_note and (is_spelled_out or not has_values or strpos(shape, '-') > 0) then 'note'
             {%- if not_records.footers %}
-            when _record_number >= max(case when _record_number > _records - {{ weir.longest_footer() }} and not {{ is_whole }} and {{ weir.line_is_like(cells, not_records.footers) }} then _record_number end)
+            when _record_number >= max(case when _record_number > _records - {{ weir.longest_footer() }} and is_like_footer and (is_spelled_out or not has_values) then _record_number end)
                 over (partition by _delivery_id) then 'footer'
             {%- endif %}
-            when {{ weir.line_is_like(cells, totals.like) }} then 'total'
+            when is_like_total then 'total'
             {%- if lacking and lacking | length == weir.as_list(totals.without) | unique | list | length %}
             when _malformed is null{% for column in lacking %} and not {{ weir.has_value(column) }}{% endfor %}
-                and ({% for column in columns if column.name in weir.as_list(totals.of) or not totals.of and column.figure %}{{ weir.has_digit(column.cell) }} or {% endfor %}false)
+                and ({% for column in sums %}{{ weir.has_digit(column.cell) }} or {% endfor %}false)
                 then 'total'
             {%- endif %}
-        end as declared
-    from described
+        end as claimed
+    from patterned
 ),
 
 shaped as (
     select
         *,
+        -- The contract's claim is not enough for a line that may well be a record. A zero sums nothing.
+        case when case claimed
+            when 'note' then is_spelled_out or not has_values
+            when 'footer' then is_spelled_out or not has_values or strpos(shape, '-') > 0 and not bool_or(claimed is null) over of_shape
+            when 'total' then is_like_total{% for column in sums %} or {{ weir.fully_matches(column.cell, '(?s).*[1-9].*') }}{% endfor %}
+            else true
+        end then claimed end as declared,
         max(case when not (is_header or is_rule or has_words) then filled end) over file as widest,
         max(case when not (is_header or is_rule or has_words) then labels end) over file as most_labels,
         -- A subtotal may repeat the date or code of its group. One of its own makes a line a record.
         stamp <> '' and stamp is distinct from lag(stamp) over in_order and stamp is distinct from lead(stamp) over in_order as is_named,
-        case when count(*) over (partition by _delivery_id, last_word) > 1 then last_word else split_part(label, ' ', 1) end as label_word,
-        min(_record_number) over (partition by _delivery_id, shape) as shape_since
+        case when count(*) over (partition by _delivery_id, last_word, has_numbers) > 1 then last_word else split_part(label, ' ', 1) end as label_word,
+        min(_record_number) over of_shape as shape_since
     from covered
-    window file as (partition by _delivery_id), in_order as (partition by _delivery_id order by _record_number)
+    window file as (partition by _delivery_id), of_shape as (partition by _delivery_id, shape), in_order as (partition by _delivery_id order by _record_number)
 )
 {% endmacro %}
 
@@ -125,13 +144,13 @@ shaped as (
 {% macro line_gaps() %}{{ return('[ \\t\\r\\n,;|"]+') }}{% endmacro %}
 
 
-{#- In a pattern, * is any text, \* is a star, and case does not count. -#}
-{% macro line_is_like(cells, patterns) -%}
+{#- In a pattern, * is any text, \* is a star, and case does not count. One that spells a line out has all its words. -#}
+{% macro line_is_like(cells, patterns, spelled_out=false) -%}
     {%- set expressions = [] -%}
-    {%- for pattern in weir.as_list(patterns) -%}
+    {%- for pattern in weir.as_list(patterns) if not spelled_out or pattern | lower != pattern | upper -%}
         {%- set plain = modules.re.sub(weir.line_gaps(), ' ', pattern | lower).strip(' ') -%}
         {%- set escaped = modules.re.sub('([][.^$+?(){}]|\\\\(?![*]))', '\\\\\\1', plain) -%}
-        {%- do expressions.append(modules.re.sub('(?<!\\\\)[*]', '.*', escaped)) -%}
+        {%- do expressions.append(modules.re.sub('(?<!\\\\)[*]', '[^\\\\pL]*' if spelled_out else '.*', escaped)) -%}
     {%- endfor -%}
     {{ weir.fully_matches('lower(' ~ weir.line_text(cells) ~ ')', expressions | join('|')) if expressions else 'false' }}
 {%- endmacro %}

@@ -4,13 +4,12 @@
 -#}
 {% macro line_totals(columns) %}
 {%- set figures = columns | selectattr('figure') | list %}
-{%- set carried = '_delivery_id, _record_number, declared, labels, is_sparse, is_header, is_note, is_sure_note, is_closing' %}
+{%- set carried = '_delivery_id, _record_number, claimed, declared, labels, is_sparse, is_thin, is_named, is_header, is_note, is_sure_note, is_closing' %}
 listed as (
     select
-        {{ carried | replace(' is_sparse,', '') }}, position, has_words, is_named, most_labels, may_open_footer,
+        {{ carried }}, position, has_words, most_labels, may_open_footer,
         is_near_end and is_heading as is_late_heading,
-        coalesce(labels < most_labels, false) as is_sparse,
-        case when labels < most_labels then label_shape else ' ' || label_word end as kind,
+        case when is_sparse then label_shape else ' ' || label_word end as kind,
         case when declared is null and not (is_header or is_note) then {{ weir.figure_cell(figures) }} end as cell
     from noted
     cross join {{ weir.positions(figures) }}
@@ -28,10 +27,14 @@ summed as (
         sum(figure) over whole as sum_of_all,
         count(nullif(figure, 0)) over whole as count_of_all,
         max(abs(figure)) over whole as largest,
-        lag(figure) over (partition by _delivery_id, position order by _record_number) as previous
+        sum(case when claimed = 'footer' then figure end) over whole as sum_of_footer,
+        count(case when {{ weir.fully_matches('cell', '[0-9]+') }} then 1 end) over whole as bare_integers,
+        lag(figure) over in_order as previous,
+        lead(figure) over in_order as upcoming
     from figured
     window
         whole as (partition by _delivery_id, position),
+        in_order as (partition by _delivery_id, position order by _record_number),
         so_far as (partition by _delivery_id, position order by _record_number rows unbounded preceding)
 ),
 
@@ -46,6 +49,9 @@ blocked as (
         coalesce(lead(count_through - 1) over of_kind, count_of_all) - count_through as count_below,
         sum_through - figure - coalesce(lag(sum_through) over of_sparse, 0) as run_above,
         count_through - 1 - coalesce(lag(count_through) over of_sparse, 0) as count_of_run,
+        -- A section opens with a line that has no figure, and a page with the figure that closed the last one.
+        sum_through - figure - max_by(sum_through, case when figure is null or figure = upcoming then _record_number end)
+            over (partition by _delivery_id, position order by _record_number rows between unbounded preceding and 1 preceding) as section_above,
         count_through = count_of_all as is_last
     from summed
     window
@@ -70,7 +76,9 @@ matched as (
                 and ({{ weir.is_about('3 * figure', 'sum_of_all') }} or {{ weir.is_about('4 * figure', 'sum_of_all') }})
                 then case when is_sparse then count_of_all - 1 else 1 end
         end as addends,
-        {{ weir.fully_matches('cell', '.*[1-9](?:[., ]?[0-9])+[., ]?[1-9].*') }} as is_precise
+        count_of_all > 3 and (is_last or count_through = 1) and abs(2 * figure - sum_of_all) < 0.00005 as is_sum_of_rest,
+        {{ weir.has_significant_digits('cell', 3) }} as is_precise,
+        {{ weir.has_significant_digits('cell', 5) }} as is_very_precise
     from blocked
 ),
 
@@ -99,6 +107,20 @@ lines as (
         coalesce(bool_or({{ weir.fully_matches('cell', '=[A-Z]+[(].*:.*') }} and count_through > 0 and (is_sparse or is_last)), false) as has_formula,
         coalesce(bool_or(addends > 1 and addends = count_through - 1), false) as sums_above,
         coalesce(bool_or(addends > 0 and is_precise), false) as is_precise,
+        -- Too exact for chance, whatever the labels. Several columns of names speak for a record, so it takes more digits there.
+        coalesce(
+            bool_or(is_very_precise and (is_sum_of_rest or count_through > 3 and abs(figure - sum_above) < 0.00005))
+            {%- if columns | selectattr('role', 'eq', 'text') | list | length < 2 %}
+            or bool_or(is_precise and is_sum_of_rest) and 2 * count(case when is_sum_of_rest then 1 end) >= count(nullif(figure, 0))
+            {%- endif %}, false
+        ) as is_exact_sum,
+        coalesce(bool_or(is_precise and abs(figure - section_above) < 0.00005), false) as sums_section,
+        coalesce(bool_or(is_precise) and bool_and(figure = previous), false) as repeats,
+        coalesce(count(figure) = 1 and bool_or(
+            is_last and not is_named and figure > 2 and figure = count_through - 1 and bare_integers = 1 and {{ weir.fully_matches('cell', '[0-9]+') }}
+        ), false) as is_count,
+        -- A small table gives the records' sum again, and may have a total of its own.
+        coalesce(bool_and(case when figure <> 0 then {{ weir.is_about('2 * sum_of_footer', 'sum_of_all') }} or {{ weir.is_about('3 * sum_of_footer', '2 * sum_of_all') }} end), false) as restates,
         bool_or(has_words) as has_words,
         max(most_labels) as most_labels
     from matched
@@ -111,16 +133,17 @@ kinds as (
         count(case when has_figures then 1 end) over of_kind as alike,
         count(case when adds_up then 1 end) over of_kind as adding,
         count(case when adds_up and addends > 1 then 1 end) over of_kind as proofs,
-        bool_or(is_closing and sums_above) over (partition by _delivery_id order by _record_number rows unbounded preceding) as is_past_sum,
+        bool_or(is_closing and sums_above) over so_far as is_past_sum,
+        is_exact_sum or sums_section and coalesce(bool_or(is_exact_sum or declared = 'total') over so_far, false) as is_proven,
         2 * labels <= most_labels + 1 as says_little
     from lines
-    window of_kind as (partition by _delivery_id, kind)
+    window of_kind as (partition by _delivery_id, kind), so_far as (partition by _delivery_id order by _record_number rows unbounded preceding)
 ),
 
 totalled as (
     select
         *,
-        has_formula or has_figures and coalesce(case
+        has_formula or is_proven or repeats and lag(is_proven, 1, false) over (partition by _delivery_id order by _record_number) or has_figures and coalesce(case
             when is_sparse then
                 2 * adding > alike and (proofs > 1 or proofs = 1 and (says_little or is_telling))
                 or adds_up and sums_all and (is_last or is_telling) and (addends > 3 or is_telling or alike = 1 and (addends > 1 or labels = 0 or has_words or is_precise))
@@ -132,7 +155,7 @@ totalled as (
         end, false) as is_total,
         has_formula or is_sparse and 2 * adding > alike and adds_up and (proofs > 1 or has_words or is_telling or addends > 3) as is_sure_total,
         -- Such as the tax and the gross sum below a net one, or a mean under the dates.
-        has_figures and (is_past_sum and says_little or is_closing and has_words and 2 * labels <= most_labels) as is_closing_figure
+        has_figures and (is_count or is_past_sum and says_little or is_closing and has_words and 2 * labels <= most_labels) as is_closing_figure
     from kinds
 )
 {% endmacro %}
@@ -165,6 +188,11 @@ totalled as (
         when position in ({{ positions | join(', ') }}) then {{ reading }}
         {%- endfor %}
     end as decimal(26, 8))
+{%- endmacro %}
+
+
+{% macro has_significant_digits(cell, digits) -%}
+    {{ weir.fully_matches(cell, '.*[1-9](?:[., ]?[0-9]){%d,}[., ]?[1-9].*' % (digits - 2)) }}
 {%- endmacro %}
 
 

@@ -38,7 +38,7 @@ FOUND = {
     "footer": (
         HEAD + ROWS + ",,\nSource: stock book,,\nPrinted on 2025-03-01 at noon,,\n",
         4,
-        {"notes": ["Source: *", "Printed on * at noon"]},
+        {"notes": ["Source: *", "Printed on *"]},
     ),
     "row count": (DATED + "(2 rows affected)\n", 2, {"notes": ["(* rows affected)"]}),
     "legend": (HEAD + ROWS + "\nKey:,,\nH,Hinge,\nL,Latch,\nS,Screw,\n", 4, {"footers": ["Key:"]}),

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Any
 
@@ -41,9 +41,13 @@ class Finder:
 
     def covered(self, setting: Mapping[str, Any]) -> set[tuple[int, int]]:
         """The lines that a build would skip."""
-        shapes = self.weir.line_shapes(self.columns, setting)
-        query = f"with cells as ({cells(self.columns)}), {shapes} select _delivery_id, _record_number from covered"
-        return set(self.connection.execute(f"{query} where declared is not null").fetchall())
+        source = cells(self.columns)
+        if "footers" in setting:  # Only these depend on arithmetic.
+            lines = self.weir.odd_lines(source, self.columns, setting)
+        else:
+            lines = f"with cells as ({source}), {self.weir.line_shapes(self.columns, setting)} from shaped"
+        query = f"select _delivery_id, _record_number from ({lines}) where declared is not null"
+        return set(self.connection.execute(query).fetchall())
 
     def where(self, lines: list[Line]) -> str:
         kinds = " or ".join(dict.fromkeys(f"{line.kind}s" for line in lines))
@@ -118,7 +122,7 @@ def _adds_up(finder: Finder, column: Column) -> bool:
 
 
 def _descriptions(finder: Finder, totals: list[Line]) -> Iterator[dict[str, list[str]]]:
-    """The columns that they all leave empty; else their labels; else a word that they share."""
+    """The columns that they all leave empty; else a word that several share, and the labels of the rest."""
     labels = [column for column in finder.columns if column["is_label"]]
     lacking = ", ".join(f"not bool_or({finder.weir.has_value(column)})" for column in labels)
     query = f"select {lacking} from ({cells(labels)}) join odd using (_delivery_id, _record_number)"
@@ -126,19 +130,23 @@ def _descriptions(finder: Finder, totals: list[Line]) -> Iterator[dict[str, list
     if without := [column["name"] for column, is_lacking in zip(labels, lacks, strict=True) if is_lacking]:
         yield {"without": without}
     texts = list(dict.fromkeys(re.sub(r" \W*\*.*", " *", pattern(line.text)) for line in totals))
-    words = set.intersection(*(set(re.findall(r"\w+", text.lower())) for text in texts))
-    if len(texts) > 1:
-        yield from ({"like": [f"*{word}*"]} for word in sorted(words, key=lambda word: (-len(word), word)))
+    words = {word for text in texts[:LONGEST_LIST] for word in re.findall(r"\w{2,}", text.lower())}
+    rests = {word: [text for text in texts if word not in text.lower()] for word in words}
+    for word in sorted(words, key=lambda word: (len(rests[word]), -len(word), word)):
+        if len(rests[word]) < min(LONGEST_LIST, len(texts) - 1):
+            yield {"like": [f"*{word}*", *rests[word]]}
     if len(texts) <= LONGEST_LIST:
         yield {"like": texts}
 
 
 def _texts(finder: Finder) -> dict[str, list[str]]:
-    """A footer takes whatever follows it, so a short one of mere words is written as notes."""
+    """A footer takes whatever follows it, so a short one of mere words, or shaped like records, is written as notes."""
     notes, footers = [line for line in finder.lines if line.kind == "note"], []
+    under = cache(lambda opening: finder.covered({"footers": [opening]}))
     for _, group in groupby((line for line in finder.lines if line.kind == "footer"), lambda line: line.file):
         footer = list(group)
-        if len(footer) == 1 or (len(footer) <= LONGEST_LIST and all(line.is_note for line in footer)):
+        is_plain = len(footer) == 1 or all(line.is_note for line in footer)
+        if len(footer) <= LONGEST_LIST and (is_plain or not _places(footer) <= under(pattern(footer[0].text))):
             notes += footer
         else:
             footers.append(footer[0])
@@ -148,13 +156,15 @@ def _texts(finder: Finder) -> dict[str, list[str]]:
     }
     setting = {}
     for name, lists in choices.items():
-        distinct = (list(dict.fromkeys(patterns)) for patterns in lists if patterns)
-        if patterns := next((each for each in distinct if finder.covered({name: each}) <= _places(finder.lines)), None):
-            setting[name] = patterns
+        distinct = dict.fromkeys(tuple(dict.fromkeys(patterns)) for patterns in lists if patterns)
+        covers = {patterns: finder.covered({name: list(patterns)}) for patterns in distinct}
+        if safe := [patterns for patterns in covers if covers[patterns] <= _places(finder.lines)]:
+            widest = max(safe, key=lambda patterns: len(covers[patterns]))
+            setting[name] = list(widest)
     return setting
 
 
 def _opening(text: str) -> str:
-    """What follows a comment's mark, a rule's first strokes or a colon may differ from file to file."""
-    start = re.match(r"[#/]+ |[-=_*~+.]{3}|[^:\d]+: ", text)
+    """What follows a comment's mark, a rule's strokes, a colon, or words up to a number may differ between files."""
+    start = re.match(r"[#/]+ |[-=_*~+.]{3}|[^:\d]+: |(?:[^\W\d]+ ){2,}(?=\d)", text)
     return pattern(start[0]) + "*" if start else pattern(text)
