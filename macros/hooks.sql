@@ -33,5 +33,5 @@
     {% set problem = adapter.weir.start() %}
     {% do weir.write_audit() if not problem %}
     {% set problem = adapter.weir.finish([]) or problem %}
-    {{ exceptions.raise_compiler_error(problem) if problem }}
+    {% do run_query(weir.stop_with(problem)) if problem %}
 {% endmacro %}

@@ -58,11 +58,15 @@ overlapping as (
     {{ weir.overlaps(contract) | trim | indent }}
 ),
 
+correcting as (
+    {{ weir.needless_corrections(contract) | trim }}
+),
+
 checked as (
     select
         deliveries.*,
         coalesce(measured.rows_quarantined, 0) as rows_quarantined,
-        overlapping.question as overlap,
+        coalesce(correcting.question, overlapping.question) as overlap,
         coalesce(measured.screened_in, skipped.screened_in) as screened_in,
         measured.rows_without_key,
         measured.first_event_date,
@@ -72,6 +76,7 @@ checked as (
     from deliveries
     left join measured on deliveries.delivery_id = measured.delivery_id
     left join overlapping on deliveries.delivery_id = overlapping.delivery_id
+    left join correcting on deliveries.delivery_id = correcting.delivery_id
     left join skipped on deliveries.delivery_id = skipped.delivery_id
     left join spellings on deliveries.delivery_id = spellings.delivery_id
     left join totals on deliveries.delivery_id = totals.delivery_id

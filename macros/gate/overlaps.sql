@@ -59,3 +59,32 @@ inner join (
 ) as files on _delivery_id = _file
 where _errors is null and (_record_number <= 1000 or _record_number > _records - 1000)
 {% endmacro %}
+
+
+{#- The files from `weir rejects` that correct a row which has since left quarantine. With a key, the later row wins. -#}
+{% macro needless_corrections(contract) %}
+{%- set added = {} %}
+{%- for name in ['weir_file', 'weir_record'] %}{% do added.update({name: {'name': name, 'headers': [name], 'settings': {}}}) %}{% endfor %}
+{%- set names = weir.delivered_text(dict(contract, columns=added)) %}
+{%- if contract.key or 'raw.' not in names.weir_file or 'raw.' not in names.weir_record %}
+{{ weir.no_rows({'delivery_id': 'integer', 'question': 'varchar'}) }}
+{%- else %}
+select
+    corrections.delivery_id,
+    min('it corrects record ' || cast(_record_number as varchar) || ' of ' || path)
+        || ', which is no longer in quarantine, so both would count. Send it again without such rows, or discard it' as question
+from (
+    select
+        raw._delivery_id as delivery_id,
+        trim(replace({{ names.weir_file }}, chr(9), '')) as corrected_path,
+        try_cast(trim(replace({{ names.weir_record }}, chr(9), '')) as bigint) as corrected_record
+    from {{ contract.raw }} as raw
+    where {{ names.weir_file }} is not null
+) as corrections
+inner join (select delivery_id as _original, path from deliveries where status is null) as originals
+    on corrected_path = path and _original <> corrections.delivery_id
+inner join (select _delivery_id, _record_number from {{ contract.screened }} where _errors is null) as valid
+    on _delivery_id = _original and _record_number = corrected_record
+group by corrections.delivery_id
+{%- endif %}
+{% endmacro %}

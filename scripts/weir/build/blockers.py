@@ -11,6 +11,7 @@ from weir.build import changes, findings, summary
 from weir.build.advice import INDENT, decision, for_header, on_target, to_paste
 from weir.build.checks import feed_of, is_statistical
 from weir.build.start import Build
+from weir.build.versions import tested_by
 from weir.contracts import Contract
 from weir.engines.base import Engine
 from weir.ingest.landing import rereading
@@ -78,7 +79,7 @@ def not_current(build: Build, ids: Collection[str], known: list[Blocker]) -> lis
 def _stopped_by(nodes: Mapping[str, Any], id: str) -> str | None:
     """A unit test stops its model, and a hook everything."""
     if id.startswith("unit_test."):
-        id = ".".join(["model", *id.split(".")[1:3]])
+        id = tested_by(id)
     return id if id in nodes and not id.startswith("operation.") else None
 
 

@@ -55,8 +55,9 @@ def assemble(
 
     if current:
         marts += [_as_released(engine.store, current, name) for earlier in kept.values() for name in earlier["tables"]]
+    private = {contract.feed for contract in build.contracts if contract.has_personal_columns}
     new = {g.name: provenance(engine.connection, build, g.feeds) | {"tables": g.tables} for g in passed}
-    return [*marts, _state(record["groups"])], made_from | {GROUPS: dict(sorted((kept | new).items()))}
+    return [*marts, _state(record["groups"], private)], made_from | {GROUPS: dict(sorted((kept | new).items()))}
 
 
 def _as_released(store: Store, release: Manifest, name: str) -> Mart:
@@ -120,8 +121,12 @@ def _holds(store: Store, test: Node, children: str, parents: str | None) -> bool
         return False
 
 
-def _state(groups: list[Record]) -> Mart:
-    """It names no run, or each build would make a new release."""
+def _state(groups: list[Record], private: set[str]) -> Mart:
+    """It names no run, or each build would make a new release. A reason may quote a header of a `private` feed."""
+
+    def reason(group: Record) -> str | None:
+        is_private = group["reason"] and private.intersection(group["feeds"])
+        return "The reason is in: weir status" if is_private else group["reason"]
 
     def cast(value: str | None, data_type: str) -> str:
         return f"cast({literal(value) if value else 'null'} as {data_type})"
@@ -129,7 +134,7 @@ def _state(groups: list[Record]) -> Mart:
     columns = ["group_name", "table_names", "is_behind", "behind_since", "reason"]
     rows = [
         f"({cast(group['name'], 'varchar')}, {cast(', '.join(group['tables']), 'varchar')}, {bool(group['reason'])}, "
-        f"{cast(group['behind_since'], 'timestamp(6)')}, {cast(group['reason'], 'varchar')})"
+        f"{cast(group['behind_since'], 'timestamp(6)')}, {cast(reason(group), 'varchar')})"
         for group in groups
     ]
     names = ", ".join(map(identifier, columns))

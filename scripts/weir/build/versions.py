@@ -17,6 +17,8 @@ from weir.state.nodes import Record
 
 REPEATABLE = ("table", "view", "seed", "snapshot", "weir_parts", "test")
 """Run again on the same inputs, these change nothing."""
+DISPROVED = ""
+"""The code of a model whose unit test has failed since it ran. It is no longer current."""
 FEEDS = """
     select feed, cast(sum(md5_number_lower(entry)) as varchar) from (
         select feed, cast(row(*columns(* exclude (file_state))) as varchar) as entry from raw._deliveries
@@ -45,6 +47,8 @@ class Versions:
 
     def note(self, id: str, status: str) -> None:
         """Hear that dbt has run a node. A model that is built in parts keeps its own record."""
+        if id.startswith("unit_test.") and status in ("fail", "error") and (model := self.records.get(tested_by(id))):
+            model.code = DISPROVED
         if id not in self.nodes or status == "skipped" or self.nodes[id]["config"]["materialized"] == "weir_parts":
             return
         if status in ("success", "pass", "warn"):
@@ -53,7 +57,10 @@ class Versions:
             self.records.pop(id, None)
 
     def save(self, connection: Connection) -> None:
-        nodes.save(connection, {id: record for id, record in self.records.items() if not record.parts})
+        nodes.save(
+            connection,
+            {id: record for id, record in self.records.items() if not record.parts or record.code == DISPROVED},
+        )
 
     def fresh_record(self, id: str) -> Record:
         """What the record of a node will be if it succeeds now."""
@@ -172,6 +179,10 @@ class Versions:
             [table_of(self.nodes[one]) for one in ids] for ids in (self._parents(id), self.ancestors(id))
         )
         return reading.reads(sql, [*parents, table_of(node)], ancestors)
+
+
+def tested_by(unit_test: str) -> str:
+    return ".".join(["model", *unit_test.split(".")[1:3]])
 
 
 def _is_feed(node: Node) -> bool:

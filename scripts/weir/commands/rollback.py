@@ -18,4 +18,4 @@ def command(release: str | None) -> None:
     """
     outcome = rollback(store_of(find_home(or_trino=True)), release)
     click.echo(f"Release {outcome.release} is current. Changed: {', '.join(outcome.changed) or 'nothing'}.")
-    click.echo("The next green build publishes the warehouse again, so fix the cause before it runs.")
+    click.echo("The next build publishes again each group that passes, so fix the cause before it runs.")

@@ -141,3 +141,10 @@ def test_one_task_for_each_model_and_then_weir_publish(project):
     project.dbt("build", "--select", "deliveries_labs+")
     project.weir("publish")
     assert (ids(project, "labs"), behind(project)) == ([1, 2], {})
+
+    given = [{"input": "ref('stg_labs')", "rows": [{"id": 1}]}]
+    wrong = {"name": "doubles", "model": "labs", "given": given, "expect": {"rows": [{"id": 2}]}}
+    project.write("models/unit.yml", {"unit_tests": [wrong]})
+    project.dbt("test", "--select", "labs", expect=1)
+    assert "labs (models/labs.sql) has not passed" in project.weir("publish", expect=1).output
+    assert behind(project).keys() == {"labs"}

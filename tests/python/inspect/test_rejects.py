@@ -126,3 +126,18 @@ def test_a_corrected_export_lands_and_passes(project, tmp_path):
     again = "select path, rule from audit.quarantine where contains(path, '01_')"
     assert copy.rows(again) == [("orders/2024-01-01_csv.csv", "malformed")]
     assert read_csv(export(copy, "again.csv"))[0].count("weir_reasons") == 1
+
+
+def test_a_correction_is_held_once_its_original_passes(tmp_path):
+    project = Project.empty(tmp_path)
+
+    def allow(most):
+        project.add_feed("doses", {"n": ("integer", rule("weir.in_range", max=most))}, LENIENT, files="{date}*.csv")
+
+    allow(39)
+    project.deliver("doses/2024-01-01.csv", "n\n7\n40\n")
+    project.deliver("doses/2024-01-01_fix.csv", "n,weir_file,weir_record\n39,\tdoses/2024-01-01.csv,2\n")
+    project.build()
+    allow(99)
+    assert "it corrects record 2 of doses/2024-01-01.csv" in project.build(expect=1).output
+    assert project.published("from doses order by n") == [(7,), (39,)]

@@ -68,7 +68,7 @@ def gather(
             on broken.delivery_id = raw._delivery_id and broken.record_number = raw._record_number
         order by broken.path, broken.delivery_id, broken.record_number
     """
-    return Rejects(contract, deliveries, [*columns, *ADDED], connection.execute(query, [feed, ids]).to_arrow_table())
+    return Rejects(contract, deliveries, [*columns, *ADDED], connection.sql(query, params=[feed, ids]).to_arrow_table())
 
 
 def _deliveries(connection: Connection, feed: str, files: Sequence[str]) -> list[Delivery]:
