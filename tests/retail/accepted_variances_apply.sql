@@ -14,10 +14,10 @@ judged as (
         listed.currency,
         listed.variance,
         case
-            when listed.first_day is null or day(listed.first_day) <> 1
+            when listed.first_day is null or extract(day from listed.first_day) <> 1
                 then 'write the month as 2026-03 or 2026-03-01'
             when ledger.variance is null then 'the ledger has no such month, account and currency'
-            when listed.variance is distinct from ledger.variance
+            when listed.variance is null or listed.variance <> ledger.variance
                 then 'the variance is ' || cast(ledger.variance as varchar)
             when listed.reason is null then 'it gives no reason'
         end as why_not
