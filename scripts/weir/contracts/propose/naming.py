@@ -21,6 +21,7 @@ ABOUT_MONEY = re.compile(
 QUANTITY = re.compile(r"(^|_)(quantity|qty|count|units|price|cost|age|weight|duration)$")
 CATEGORY = re.compile(r"(^|_)(status|type|kind|category|class|currency|method|channel|segment|tier|priority|unit)$")
 MOMENT = re.compile(r"(^|_)(date|day|dt|time|timestamp|ts|at|on|created|updated|modified)(_|$)")
+BIRTH = re.compile(r"birth|born|(^|_)dob(_|$)")
 NO_EVENT = re.compile(r"birth|born|update|modif|load|export|extract|expir|(^|_)(dob|due|valid|end|until|last)(_|$)")
 EXPORTED = re.compile(r"(^|_)(load|export|extract|dump)(ed)?_(at|on|date|time|timestamp|ts)$")
 PERSONAL = re.compile(

@@ -10,6 +10,7 @@ BOOLEANS = ({"true", "false"}, {"true"}, {"false"}, {"yes", "no"}, {"y", "n"}, {
 MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 SIDES = ("CR", "DR")
+SHORT_YEAR = "[^0-9]*([0-9]{1,2}[^0-9]+)+[0-9]{2}"
 
 
 @dataclass
@@ -55,6 +56,8 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         return Reading(remark=f"Would be {other.data_type} with another {' and '.join(other.choices)}.")
     if not reading or (reading.misfits and naming.ID.search(name)):
         return Reading()
+    if reading.data_type == "date" and naming.BIRTH.search(name) and values.matching(SHORT_YEAR):
+        return Reading(remark="Its years have no century: as a date, 52 would be 2052.")
     if reading.misfits:
         remark = f"All but {reading.misfits:,} fit {reading.data_type}; with that type, the rest are quarantined."
         return replace(reading, data_type="varchar", remark=remark)
