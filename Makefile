@@ -11,7 +11,7 @@ build: $(INSTALLED)
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadgroup -m 'not long'
 
-# The random histories, the real years, the upgrade and a Dagster job.
+# The tests that take minutes each.
 test-long: $(INSTALLED) .venv-dagster/.installed
 	WEIR_DAGSTER=$(CURDIR)/.venv-dagster/bin/dagster $(BIN)/pytest --numprocesses auto --dist loadgroup -m long tests/python tests/dagster
 

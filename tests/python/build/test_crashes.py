@@ -8,7 +8,7 @@ import pytest
 
 from harness import Project, trials
 
-pytestmark = pytest.mark.xdist_group("crashes")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("crashes")]
 
 # What dbt logs as each phase begins, and as it ends.
 PHASES = {

@@ -12,7 +12,7 @@ from test_add import new_project, weir
 
 from harness import shared_data
 
-pytestmark = pytest.mark.xdist_group("test_add_public_data")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("test_add_public_data")]
 
 SPECTRUM = [
     *("comma_in_quotes", "empty", "empty_crlf", "escaped_quotes", "json", "newlines", "newlines_crlf"),

@@ -17,7 +17,7 @@ import yaml
 
 from harness import REPOSITORY, Project
 
-pytestmark = pytest.mark.xdist_group("test_install")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("test_install")]
 
 ORDERS = "Order ID,Amount\n1,12.50\n2,7.25\n"
 QUALITY = [("quality_drift",), ("quality_scorecard",), ("release_groups",)]
