@@ -1,6 +1,6 @@
 {#- A contract's row rules: those that its types and key imply, then those of its tests. -#}
 {% macro row_rules(contract) %}
-    {% set rules = [weir.rule('malformed', none, '_is_malformed', 'is badly formed, or has too few or too many fields', 'validity')] %}
+    {% set rules = [weir.rule('malformed', none, '_is_malformed', 'is badly formed, has too few or too many fields, or is a row of totals', 'validity')] %}
 
     {% for column in contract.columns.values() if weir.type_family(column.data_type) != 'text' %}
         {% set name = 'format' if weir.type_family(column.data_type) in ['date', 'time', 'timestamp'] else 'type' %}
