@@ -116,7 +116,7 @@ def test_an_undeclared_column_is_still_in_raw(files):
 
 
 def test_a_null_ratio_warns(files):
-    assert "in limits/2024-03-01.csv, the share of rows with no amount is 0.5," in files.output
+    assert "In limits/2024-03-01.csv, the share of rows with no amount is 0.5," in files.output
     assert files.rows("select status from audit.checks where check_name like '%max_null_ratio%'") == [("warn",)]
 
 
