@@ -102,8 +102,16 @@ class Cluster:
         node.wait()
 
     def rows(self, query):
+        """A worker that has just started is listed as active some seconds before it is given a table to read."""
+        deadline = time.monotonic() + PATIENCE
         with trino.dbapi.connect("127.0.0.1", self.port, "weir", catalog="lake", timezone="UTC") as connection:
-            return [tuple(row) for row in connection.cursor().execute(query).fetchall()]
+            while True:
+                try:
+                    return [tuple(row) for row in connection.cursor().execute(query).fetchall()]
+                except trino.exceptions.TrinoQueryError as error:
+                    if error.error_name != "NO_NODES_AVAILABLE" or time.monotonic() > deadline:
+                        raise
+                    time.sleep(1)
 
     def empty(self):
         """Forget every table. The file metastore lists a deleted one for some seconds more, so wait for that."""
@@ -116,7 +124,7 @@ class Cluster:
                 time.sleep(1)
 
     def _wait(self):
-        """Until the worker is the only one that the coordinator knows, and has run a task."""
+        """Until the worker is the only one that the coordinator knows."""
         workers = "select http_uri from system.runtime.nodes where state = 'active' and not coordinator"
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
