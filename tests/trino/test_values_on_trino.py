@@ -39,6 +39,9 @@ def twins(tmp_path_factory, cluster):
         lines = [f"{file},{line},{meter},{local}\n" for line, (meter, local, _) in enumerate(rows)]
         project.deliver(f"clocks/{file}.csv", "".join(["file,line,meter,read_at\n", *lines]))
     twins = Twins(project, cluster)
+    # Such a file looks as if it had the other date order, and would be held.
+    twins.both("run", "--select", "screened_spellings")
+    twins.both("accept", "spellings/2024-01-05.jsonl", "--reason", "it is meant to be awkward")
     twins.both("run")
     return twins
 
