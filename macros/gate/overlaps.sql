@@ -21,13 +21,14 @@ from (
             select *, count(*) over (partition by delivery_id) as compared_rows
             from (
                 select distinct
-                    _file as delivery_id, _path as path, _precedence as precedence, _is_new as is_new,
+                    _file as delivery_id, _path as path, _precedence as precedence, _is_new as is_new, _batch_date as batch_date,
                     {{ weir.row_hash(contract.columns.values() | list) }} as row_hash
                 from ({{ weir.file_ends(contract) | indent(16) }}
                 ) as ends
             ) as hashed
         ) as counted
-        window alike as (partition by row_hash order by is_new, precedence)
+        -- With no event time, a row that comes again under another date may be that day's figure.
+        window alike as (partition by row_hash{{ ', batch_date' if not settings.event_time }} order by is_new, precedence)
     ) as compared
     where is_new and other_id is not null
     group by delivery_id, other_id, other_path
@@ -44,6 +45,7 @@ select
     {%- for column in contract.columns.values() %}
     {{ 'lower(%s) as ' % column.sql if weir.type_family(column.data_type) == 'text' }}{{ column.sql }},
     {%- endfor %}
+    _batch_date,
     files.*
 from {{ contract.screened }}
 inner join (

@@ -20,7 +20,7 @@ def test_two_days_of_every_kind_of_delivery(tmp_path, cluster):
         "store": ("varchar", {"meta": {"from_path": "store"}}),
     }
     project.add_feed("orders", child, LENIENT[:1], ["dumped"], files="{store}_{date}.csv", when_repeated="count")
-    project.add_feed("towns", {"town": "varchar"})
+    project.add_feed("towns", {"town": "varchar"}, files="*.csv")
     for feed in ("dumped", "marked"):
         model = f"{{{{ config(materialized='table', meta={{'publish': true}}) }}}} {{{{ weir.history('{feed}') }}}}"
         project.write(f"models/history_{feed}.sql", model)
@@ -39,7 +39,7 @@ def test_two_days_of_every_kind_of_delivery(tmp_path, cluster):
     send(project, "dumped/2024-01-04.csv", "2,x 3,31")
     send(project, "marked/marked.csv", "2,,D,2024-01-03 1,x,U,2024-01-04 3,3,U,2024-01-04", MARKED)
     send(project, "orders/hull_2024-01-02.csv", "", "id")
-    project.add_feed("towns", {"town": "varchar"}, encoding="cp1252")
+    project.add_feed("towns", {"town": "varchar"}, files="*.csv", encoding="cp1252")
     project.deliver("towns/2024-01-02.csv", "town\nBern\nChur\nZürich\nZug\n".encode("cp1252"))
     output = twins.both("run", expect=1).output
     assert "orders would lose" in output and "many of its rows are also in towns/2024-01-01.csv" in output

@@ -173,6 +173,8 @@ class Oracle:
         return "rejects" if self.is_dirty(file) else None
 
     def overlap(self, *files):
+        if not self.contract.event_time and len({file.name.date for file in files}) > 1:
+            return False
         one, other = ({record.row for record in self.records[file] if record.is_valid} for file in files)
         share = 5 if self.contract.event_time else 2
         return len(one & other) >= 3 and len(one & other) * share >= min(len(one), len(other))

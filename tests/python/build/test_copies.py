@@ -158,8 +158,9 @@ def test_a_file_that_repeats_the_rows_of_another_is_held_until_the_contract_says
         return " ".join(f"{id},{id}" for id in ids)
 
     seconds = {"running": range(39, -1, -1), "dump": [9, 4, 1, 2, 3], "meant": range(5), "chance": [0, 1, 7, 8, 9]}
+    seconds["daily"] = range(5)
     for feed, ids in seconds.items():
-        project.add_feed(feed, COLUMNS)
+        project.add_feed(feed, COLUMNS, files="{date}.csv" if feed == "daily" else "*.csv")
         send(project, f"{feed}/2024-01-01.csv", rows(range(4)))
         send(project, f"{feed}/2024-01-02.csv", rows(ids))
     assert "rows are also in running/2024-01-01.csv" in project.build(expect=1).output
@@ -170,9 +171,9 @@ def test_a_file_that_repeats_the_rows_of_another_is_held_until_the_contract_says
     ]
     project.add_feed("running", COLUMNS, key="id")
     project.add_feed("dump", COLUMNS, extract="full")
-    project.add_feed("meant", COLUMNS, extract="incremental")
+    project.add_feed("meant", COLUMNS, files="*.csv", extract="incremental")
     project.build()
-    assert [len(table(project, feed)) for feed in seconds] == [40, 5, 9, 9]
+    assert [len(table(project, feed)) for feed in seconds] == [40, 5, 9, 9, 9]
 
 
 def test_a_build_that_was_killed_once_it_had_published_is_what_the_next_is_set_against(project):
