@@ -115,7 +115,7 @@ def _findings(connection: Connection, build: Build) -> Record:
         "feeds": summary.feed_counts(connection),
         "files": warehouse.records(connection, files, build.number),
         "rules": warehouse.records(connection, "select * exclude (rule_id) from audit.rules order by feed, rule_id"),
-        "changes": changes.of_run(connection, build.versions.staged_feeds()),
+        "changes": build.unsaid + changes.of_run(connection, build.versions.staged_feeds()),
         "restated_files": changes.restated_files(connection),
         "edited_contracts": [feed for feed, then in earlier.items() if build.code.contracts.get(feed, then) != then],
         "findings": findings.of_run(connection, build.number),

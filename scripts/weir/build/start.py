@@ -1,6 +1,7 @@
 """The start of a build: refuse what would do harm, check the contracts, land the inbox and open the node record."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
@@ -36,6 +37,8 @@ class Build:
     contracts: list[Contract] = field(default_factory=list)
     inbox: Survey = field(default_factory=Survey)
     watch: idle.Watch | None = None
+    unsaid: list[dict[str, Any]] = field(default_factory=list)
+    """The changes of a build that was killed before it could say them."""
 
     def __post_init__(self) -> None:
         self.code = Code(self.invocation)
@@ -49,7 +52,7 @@ def start(connection: Connection, build: Build) -> None:
     _check_history(connection, home, owner.taken_over_at)
     ownership.claim(home, owner)
     migrate(connection)
-    _catch_up(connection, home)
+    _catch_up(connection, build)
     flag = next((name for name in ("empty", "sample") if name in invocation.parameters), None)
     if flag and warehouse.value(connection, "select count(*) from raw._deliveries"):
         raise WeirError(
@@ -74,13 +77,14 @@ def start(connection: Connection, build: Build) -> None:
             build.watch = None if build.inbox.cut_short else build.watch
 
 
-def _catch_up(connection: Connection, home: Home) -> None:
+def _catch_up(connection: Connection, build: Build) -> None:
     """A build that was killed just after it published is the one that the next must be set against."""
-    release = releases.current_release(home.published)
+    release = releases.current_release(build.home.published)
     run, unfinished = release and release.provenance.get("run_id"), "run_id = ? and outcome is null"
     if release and warehouse.value(connection, f"select count(*) from audit.runs where {unfinished}", run):
         if warehouse.has_table(connection, "audit.questions"):
             changes.note_published(connection, str(run), list(release.provenance["contracts"]))
+        build.unsaid = release.provenance.get("changes", [])
         ended = f"update audit.runs set outcome = 'published', release_id = ? where {unfinished}"
         connection.execute(ended, [release.id, run])
 

@@ -56,7 +56,7 @@ def test_a_kill_just_after_publishing_only_says_the_changes_again(project):
     project.build()
     project.deliver("f/2024-01-02.csv", "id\n" + "".join(f"{n}\n" for n in range(9)))
     dying = "import os\nfrom weir.build import changes\nfrom weir.plugin import Plugin\n"
-    project.write("dying.py", dying + "changes.note_published = lambda _: os._exit(9)\n")
+    project.write("dying.py", dying + "changes.note_published = lambda *_: os._exit(9)\n")
     profiles = (project.root / "profiles.yml").read_text()
     project.edit("profiles.yml", "- module: weir.plugin", "- module: dying")
     project.edit("profiles.yml", "      plugins:", "      module_paths: [.]\n      plugins:")

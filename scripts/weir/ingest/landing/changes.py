@@ -93,10 +93,7 @@ class Comparison:
         if last and last.sha256 == packed and last.size is not None:
             return last
         originals = _originals(self.by_name[feed, name_of(arrival.path)])
-        forerunners = [
-            *originals[-1:],
-            *(each for each in self._renameable(arrival.contract, placed) if self._has_left(each, present)),
-        ]
+        forerunners = [*originals[-1:], *self._renameable(arrival.contract, placed)]
         forerunners = [each for each in forerunners if each.size == self.longest[each.grown_from]]
         content = measure(arrival.file, (each.size or 0 for each in forerunners))
         sha256 = content.sha256 if packed is None else packed
@@ -104,7 +101,12 @@ class Comparison:
             return replace(last, content=content.sha256, size=content.size)
         if must_wait:
             return None
-        sources = [each for each in forerunners if each.content in content.beginnings]
+        sources = [
+            each
+            for each in forerunners
+            if each.content in content.beginnings
+            and (each.name == placed["name"] or each.content == content.sha256 or self._has_left(each, present))
+        ]
         sources += [each for each in originals if each.content == content.sha256 and each.path != arrival.path]
         longest = max(sources, key=lambda each: each.size or 0, default=None)
         id = next(self.ids)
