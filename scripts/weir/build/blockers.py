@@ -15,6 +15,7 @@ from weir.build.versions import tested_by
 from weir.contracts import Contract
 from weir.engines.base import Engine
 from weir.ingest.landing import rereading
+from weir.ingest.pull import settling
 from weir.privacy.lineage import Lineage, Personal
 from weir.privacy.masking import masked
 from weir.state import warehouse
@@ -43,6 +44,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
     of_feeds = [
         *_deliveries(connection, contracts, {feed: nodes[id] for feed, id in staging.items()}),
         *_archives(build),
+        *settling.failures(build.home, build.contracts),
         *rereading.blockers(connection, build.contracts, build.invocation.project),
         *_unaccounted(connection, build),
         *changes.blockers(connection, {feed: contracts[feed].file for feed in build.versions.staged_feeds()}),

@@ -40,7 +40,9 @@ class Code:
     def _contracts(self) -> dict[str, str]:
         graph, terms = self.invocation.graph, defaultdict[str, list[object]](list)
         for node in (node for node in graph["sources"].values() if node["source_name"] == "raw"):
-            terms[node["name"]].append(node["config"]["meta"] | dict.fromkeys(("owner", "contacts", "schedule")))
+            terms[node["name"]].append(
+                node["config"]["meta"] | dict.fromkeys(("owner", "contacts", "schedule", "pull"))
+            )
         for id, node in sorted(graph["nodes"].items()):
             meta = graph["nodes"].get(node.get("attached_node") or id, node)["config"]["meta"]
             if meta.get("weir_role") == "staging":

@@ -18,6 +18,7 @@ from weir.build.start import PUBLISH, Build
 from weir.dbt.invocation import say
 from weir.engines.base import Engine
 from weir.errors import WeirError
+from weir.ingest.pull import settling
 from weir.privacy.lineage import record_models
 from weir.publish.releases import current_release
 from weir.state import idle, runs, warehouse
@@ -52,6 +53,7 @@ def finish(engine: Engine, build: Build, results: list[Record]) -> None:
         _write(connection, build.home, record | {"blockers": [build.problem]}, checks)
         return
 
+    _clear_pulled(connection, build)
     staged = build.versions.staged_feeds()
     checks += [check for c in build.contracts for check in delivery_checks(connection, c, c.feed in staged)]
     record |= _findings(connection, build)
@@ -135,6 +137,13 @@ def _not_built(build: Build, results: list[Record]) -> tuple[set[str], set[str]]
     if invocation.is_retry or is_publish:
         left_out = {id for id in left_out if not build.versions.is_current(id, as_far_as_known=is_publish)}
     return left_out, {id for id, status in ran.items() if status not in ("success", "pass", "warn", "no-op")}
+
+
+def _clear_pulled(connection: Connection, build: Build) -> None:
+    if spent := settling.settle(connection, build.home, build.contracts):
+        build.watch = build.watch and idle.without(build.home, build.watch, spent)
+        for file in spent:
+            file.unlink(missing_ok=True)
 
 
 def _remember(connection: Connection, build: Build) -> None:

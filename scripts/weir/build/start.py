@@ -16,6 +16,7 @@ from weir.errors import WeirError
 from weir.ingest.landing import raw
 from weir.ingest.landing.deliveries import land
 from weir.ingest.landing.inbox import Survey
+from weir.ingest.pull import settling
 from weir.publish import releases
 from weir.publish.manifest import DamagedManifest
 from weir.state import feeds, idle, ownership, runs, warehouse
@@ -73,6 +74,7 @@ def start(connection: Connection, build: Build) -> None:
             check_references(contract, build.contracts, build.code)
             raw.create(connection, contract.relations["raw"])
         if not flag and invocation.command != PUBLISH:
+            settling.mend(home, build.contracts)
             build.inbox = land(connection, home, build.contracts, invocation.project, build.number)
             build.watch = None if build.inbox.cut_short else build.watch
 

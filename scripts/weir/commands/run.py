@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from weir.alerts import channels
-from weir.build import running
+from weir.build import fetching, running
 from weir.commands import dbt_option, target_option
 from weir.dbt.project import find_home, find_project
 from weir.errors import WeirError
@@ -20,10 +20,10 @@ from weir.state.home import Home
 @dbt_option("--profiles-dir")
 @dbt_option("--profile")
 def command(dbt_options: tuple[str, ...]) -> None:
-    """dbt build for a scheduler: returns at once if nothing has changed since a green build.
+    """Pull, build and alert, for a scheduler. The build is left out if nothing has changed since a green one.
 
     Any other options are passed to dbt build, which then always runs. On Trino, this is the way to build.
-    It then sends alerts, if WEIR_ALERTS or a variable like it says where.
+    Alerts are sent if WEIR_ALERTS or a variable like it says where.
     """
     project = find_project()
     try:
@@ -34,6 +34,7 @@ def command(dbt_options: tuple[str, ...]) -> None:
     with running.alone(home):
         before, code = runs.latest_id(home), 1
         try:
+            fetching.before_build(project, home)
             code = 0 if not dbt_options and _is_idle(project, home) else running.run("build", *dbt_options)
         finally:
             if not isinstance(sys.exception(), KeyboardInterrupt):

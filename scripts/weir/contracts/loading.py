@@ -7,6 +7,7 @@ from typing import Any
 from weir.contracts.features import check_features
 from weir.contracts.patterns import PLACEHOLDERS, compile_pattern
 from weir.contracts.published import check_published
+from weir.contracts.pull.source import PULLED_FILES
 from weir.contracts.rules import check_test, rule_of
 from weir.contracts.schema import Column, ColumnSettings, Contract, Feed, Graph, Node, Periods, kind_of, meta_of
 from weir.contracts.validation import choices, is_like, mistakes_of, validate
@@ -31,7 +32,9 @@ def load_contracts(graph: Graph) -> list[Contract]:
         if node["resource_type"] == "model" and "weir_feed" in meta:
             models.setdefault(meta["weir_feed"], {})[meta["weir_role"]] = node
     sources = {node["name"]: node for node in graph["sources"].values() if node["source_name"] == "raw"}
-    feeds = set(models) | {name for name, source in sources.items() if "files" in source["config"]["meta"]}
+    feeds = set(models) | {
+        name for name, source in sources.items() if {"files", "pull"} & set(source["config"]["meta"])
+    }
     contracts = [_load(sources[feed], models.get(feed, {}), graph) for feed in sorted(feeds)]
 
     gates = {models[each.feed]["staging"]["unique_id"]: (each, models[each.feed]["screened"]) for each in contracts}
@@ -158,6 +161,12 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         yield "deleted_when marks a key as deleted. Add a key, or remove it."
     if settings.when_repeated and (settings.key or settings.extract == "full"):
         yield "with a key, or in a full extract, a repeated file always counts. Remove when_repeated."
+    if settings.pull:
+        yield from settings.pull.mistakes(settings)
+        if settings.pull.brings_files and settings.files == [PULLED_FILES]:
+            yield "say which of the source's files to take, as in: files: orders_{date}.csv"
+        if not settings.pull.brings_files and PULLED_FILES not in settings.files:
+            yield f"weir names the files that it pulls. Remove files, or add to its list: '{PULLED_FILES}'"
     for pattern in settings.files:
         named = compile_pattern(pattern)[0].groupindex.keys()
         for name in set(contract.path_columns) - named:

@@ -12,6 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+from weir.contracts.pull import Pull
+from weir.contracts.pull.source import PULLED_FILES
 from weir.contracts.reading import ForFiles, Reading
 from weir.contracts.spelling import Spelling
 from weir.contracts.strict import Names, Record, Strict
@@ -128,6 +130,13 @@ class Feed(Reading, Spelling):
     older_versions: list[OlderVersion] = []
     owner: str | None = None
     contacts: Names = []
+    pull: Pull | None = Field(None, exclude=True)
+    """It is neither stored nor hashed, as it changes no verdict."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pulled_files(cls, given: Any) -> Any:
+        return {"files": PULLED_FILES} | given if isinstance(given, dict) and given.get("pull") else given
 
 
 class ColumnSettings(Spelling):

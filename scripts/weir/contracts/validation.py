@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from weir.contracts.pull import SOURCES
 from weir.contracts.reading import ForFiles
 from weir.contracts.schema import Control, NotRecords, OlderVersion, Schedule, Totals
 from weir.errors import WeirError
@@ -40,6 +41,8 @@ def validate(model: type[Model], settings: Mapping[str, Any], place: str) -> Mod
         error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
     key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
     name = key.partition(".")[0]
+    if name == "pull" and error["type"] != "missing":
+        raise WeirError(_of_pull(error, place))
     if error["type"] == "extra_forbidden":
         holder = NESTED.get(key.split(".")[-2], NESTED.get(name, model)) if "." in key else model
         raise WeirError(f"unknown key '{key}' in {place}. {choices(str(error['loc'][-1]), holder.model_fields)}")
@@ -49,6 +52,18 @@ def validate(model: type[Model], settings: Mapping[str, Any], place: str) -> Mod
         raise WeirError(f"'{name}' in {place} is {settings[name]!r}: {advice}.")
     problem = error["msg"].removeprefix("Value error, ")
     raise WeirError(f"'{key}' in {place} is {error['input']!r}: {problem}." if key else problem)
+
+
+def _of_pull(error: Mapping[str, Any], place: str) -> str:
+    """The value is not shown, as a password may have been put there."""
+    kind, *path = error["loc"][1:] or [None]
+    key = ".".join(["pull", *map(str, path)])
+    if kind is None:
+        return f"pull in {place} needs a type, as in {{type: sql, ...}}. Use one of: {', '.join(SOURCES)}."
+    if error["type"] == "extra_forbidden":
+        advice = choices(str(path[0]), SOURCES[kind].model_fields) if len(path) == 1 else "Remove it."
+        return f"unknown key '{key}' in {place}. {advice}"
+    return f"'{key}' in {place}: {error['msg'].removeprefix('Value error, ')}."
 
 
 def is_like(key: object, known: Iterable[str]) -> bool:

@@ -73,6 +73,7 @@ def _rename(connection: Connection, home: Home, contract: Contract, owned: set[s
             connection.execute(f"drop table if exists {renamed}")
             connection.execute(f"alter table {table} rename to {_last_part(renamed)}")
         connection.execute(f"update raw._deliveries set feed = $2, {moved}", [old, new])
+        connection.execute("update raw._pulls set feed = $2 where feed = $1", [old, new])
         connection.execute(f"update raw._decisions set {moved}", [old, new])
 
 

@@ -66,8 +66,10 @@ def sync(*paths: Path) -> None:
             os.close(descriptor)
 
 
-def write_atomically(file: Path, text: str) -> None:
+def write_atomically(file: Path, text: str, durably: bool = False) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.part")
     draft.write_text(text, encoding="utf-8")
+    sync(*[draft] * durably)
     draft.replace(file)
+    sync(*[file.parent] * durably)

@@ -33,3 +33,6 @@ create table raw._published (
     rows_changed bigint not null,
     run_number integer
 );
+
+-- Where each feed's source stood when its last landed file was pulled: see weir.ingest.pull.journal.Entry.
+create table raw._pulls (feed varchar not null, entry varchar not null);

@@ -5,6 +5,10 @@ from pathlib import Path
 
 FORMAT_VERSION = 2
 """The layout of the warehouse. A newer one is refused."""
+BORROWED = ".borrowed_inbox"
+"""Marks a trial's home, whose inbox is a link to the real one."""
+PULLS = ".pull"
+"""The folder, in a feed's inbox, that holds the journal of its pulls."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,10 @@ class Home:
     @property
     def inbox(self) -> Path:
         return (self.root.parent if self.on_trino else self.root) / "inbox"
+
+    @property
+    def inbox_is_borrowed(self) -> bool:
+        return self.on_trino or self.is_scratch or (self.root / BORROWED).exists()
 
     @property
     def published(self) -> Path:

@@ -36,6 +36,14 @@ def watch(home: Home, project: Path, code_paths: list[Path], variables: Iterable
     return Watch(str(project), paths, names, _state(home, paths, names))
 
 
+def without(home: Home, before: Watch, going: list[Path]) -> Watch | None:
+    """The note as it will be once weir has removed these files, unless something else has changed too."""
+    files, gone = _files(home, before.code_paths), set(map(str, going))
+    if _hash(home, files, before.variables) != before.state:
+        return None
+    return replace(before, state=_hash(home, [file for file in files if file[0] not in gone], before.variables))
+
+
 def remember(home: Home, before: Watch, next_deadline: date | None, sees_all: bool) -> None:
     after = replace(before, next_deadline=next_deadline.isoformat() if next_deadline else None, sees_all=sees_all)
     write_atomically(home.root / NOTE, json.dumps(asdict(after)))
@@ -80,6 +88,13 @@ def _code_files(paths: list[str]) -> list[str]:
 
 
 def _state(home: Home, code_paths: list[str], variables: list[str]) -> str:
-    files = [(file, file_state(file)) for file in (*walk(home.inbox), *_code_files(code_paths))]
+    return _hash(home, _files(home, code_paths), variables)
+
+
+def _files(home: Home, code_paths: list[str]) -> list[tuple[str, str]]:
+    return [(file, file_state(file)) for file in (*walk(home.inbox), *_code_files(code_paths))]
+
+
+def _hash(home: Home, files: list[tuple[str, str]], variables: list[str]) -> str:
     state = [files, home.inbox.is_dir(), [os.environ.get(name) for name in variables]]
     return hashlib.sha256(json.dumps(state).encode()).hexdigest()

@@ -12,6 +12,7 @@ from weir.ingest.landing import archives
 from weir.ingest.landing.archives import File
 from weir.ingest.readers import UnreadableError
 from weir.state.files import is_fresh, walk
+from weir.state.home import PULLS
 
 UNFINISHED = re.compile(r"(^|/)(\.|~\$)|(\.(part|partial|filepart|tmp|crdownload)|~)$", re.IGNORECASE)
 
@@ -72,7 +73,7 @@ def _files(inbox: Path, folders: Container[str], found: Survey) -> Iterator[tupl
     for file in map(Path, walk(inbox)):
         path = file.relative_to(inbox).as_posix().encode(errors="backslashreplace").decode()
         if UNFINISHED.search(path):
-            found.unfinished.append(path)
+            found.unfinished += [path] * (file.parent.name != PULLS)
         elif not archives.is_archive(file) or path.partition("/")[0] not in folders:
             yield path, File(file)
         else:

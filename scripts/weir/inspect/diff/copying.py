@@ -9,13 +9,14 @@ from weir.publish import releases
 from weir.publish.cache import CACHE
 from weir.publish.manifest import MANIFEST, Manifest
 from weir.state import runs, warehouse
-from weir.state.home import Home
+from weir.state.home import BORROWED, Home
 from weir.state.ownership import OWNER
 
 
 def copy_home(real: Home, copy: Home) -> Manifest | None:
-    """Give the real release that readers see. The inbox is shared, since no build writes there."""
+    """Give the real release that readers see. The inbox is shared, and a trial does not write there."""
     copy.inbox.symlink_to(real.inbox.absolute())
+    (copy.root / BORROWED).touch()
     try:
         # The lock keeps builds out. Closing any handle of the file gives it up, so the warehouse is copied last.
         with warehouse.connect(real.warehouse, read_only=True) if real.warehouse.exists() else nullcontext():

@@ -1,0 +1,1 @@
+"""Fetch from outside systems into the inbox. A source's module has `pull(source, outlet)`, and may have `reset`."""
