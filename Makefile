@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 export DO_NOT_TRACK := 1
 
-.PHONY: build test test-long lint docs bench trino test-trino clean
+.PHONY: build test test-long test-services lint docs bench trino test-trino clean
 
 build: $(INSTALLED)
 	$(BIN)/dbt build
@@ -14,6 +14,10 @@ test: lint
 # The tests that take minutes each.
 test-long: $(INSTALLED) .venv-dagster/.installed
 	WEIR_DAGSTER=$(CURDIR)/.venv-dagster/bin/dagster $(BIN)/pytest --numprocesses auto --dist loadgroup -m long tests/python tests/dagster
+
+# Pulls from PostgreSQL, MariaDB, OpenSSH and NATS, which it starts on loopback and stops.
+test-services: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist loadfile tests/services
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -48,7 +52,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 .venv/.trino-installed: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trino,trino-tests]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trino]'
 	touch $@
 
 .venv-dagster/.installed: examples/dagster/requirements.txt

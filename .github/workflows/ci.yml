@@ -23,5 +23,6 @@ jobs:
           distribution: temurin
           java-version: "17"
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install -y postgresql mariadb-server openssh-server nats-server
       - run: make build
       - run: .ci/run

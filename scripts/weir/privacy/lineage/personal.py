@@ -124,7 +124,7 @@ def _of_feed(lineage: Lineage, staging: Model, contract: Contract | None) -> dic
         columns = lineage.columns.get(model.table, list(taints))
         if model.meta.get("weir_feed") == feed:
             known[model.table] = {column: taints[column] for column in columns if column in taints}
-        elif model.kind == "source" and model.name == feed and "files" in model.meta:
+        elif model.kind == "source" and model.name == feed and {"files", "pull"} & model.meta.keys():
             known[model.table] = _marked(model) | {
                 name: headers[fold(name)] for name in columns if fold(name) in headers
             }
