@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from weir.build import reading
 from weir.build.code import CALL, JINJA_CLOCK, QUERYING, Code, layout
-from weir.contracts.schema import Node
+from weir.contracts.schema import Node, declares_feed
 from weir.dbt.invocation import Invocation
 from weir.privacy.lineage import table_of
 from weir.state import nodes, warehouse
@@ -186,7 +186,7 @@ def tested_by(unit_test: str) -> str:
 
 
 def _is_feed(node: Node) -> bool:
-    return bool(node.get("source_name") == "raw" and "files" in node["config"]["meta"])
+    return bool(node.get("source_name") == "raw" and declares_feed(node["config"]["meta"]))
 
 
 def _is_view(node: Node) -> bool:

@@ -9,7 +9,18 @@ from weir.contracts.patterns import PLACEHOLDERS, compile_pattern
 from weir.contracts.published import check_published
 from weir.contracts.pull.source import PULLED_FILES
 from weir.contracts.rules import check_test, rule_of
-from weir.contracts.schema import Column, ColumnSettings, Contract, Feed, Graph, Node, Periods, kind_of, meta_of
+from weir.contracts.schema import (
+    Column,
+    ColumnSettings,
+    Contract,
+    Feed,
+    Graph,
+    Node,
+    Periods,
+    declares_feed,
+    kind_of,
+    meta_of,
+)
 from weir.contracts.validation import choices, is_like, mistakes_of, validate
 from weir.errors import WeirError
 from weir.text.names import fold
@@ -32,9 +43,7 @@ def load_contracts(graph: Graph) -> list[Contract]:
         if node["resource_type"] == "model" and "weir_feed" in meta:
             models.setdefault(meta["weir_feed"], {})[meta["weir_role"]] = node
     sources = {node["name"]: node for node in graph["sources"].values() if node["source_name"] == "raw"}
-    feeds = set(models) | {
-        name for name, source in sources.items() if {"files", "pull"} & set(source["config"]["meta"])
-    }
+    feeds = set(models) | {name for name, source in sources.items() if declares_feed(source["config"]["meta"])}
     contracts = [_load(sources[feed], models.get(feed, {}), graph) for feed in sorted(feeds)]
 
     gates = {models[each.feed]["staging"]["unique_id"]: (each, models[each.feed]["screened"]) for each in contracts}

@@ -37,6 +37,11 @@ def meta_of(node: Node) -> Record:
     return {**node.get("meta", {}), **node.get("config", {}).get("meta", {})}
 
 
+def declares_feed(meta: Node) -> bool:
+    """Of a source table. Any other is an ordinary one of dbt's."""
+    return "files" in meta or "pull" in meta
+
+
 def plain(value: Any) -> Any:
     """A copy in which YAML's dates are text."""
     return json.loads(json.dumps(value, default=str))

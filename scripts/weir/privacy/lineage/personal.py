@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from weir.contracts import Contract
+from weir.contracts.schema import declares_feed
 from weir.privacy.lineage.graph import Lineage
 from weir.privacy.lineage.models import ANY, EPHEMERAL, Model, Origin
 from weir.state import warehouse
@@ -124,7 +125,7 @@ def _of_feed(lineage: Lineage, staging: Model, contract: Contract | None) -> dic
         columns = lineage.columns.get(model.table, list(taints))
         if model.meta.get("weir_feed") == feed:
             known[model.table] = {column: taints[column] for column in columns if column in taints}
-        elif model.kind == "source" and model.name == feed and {"files", "pull"} & model.meta.keys():
+        elif model.kind == "source" and model.name == feed and declares_feed(model.meta):
             known[model.table] = _marked(model) | {
                 name: headers[fold(name)] for name in columns if fold(name) in headers
             }
