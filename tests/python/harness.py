@@ -8,7 +8,9 @@ import sys
 import tempfile
 import textwrap
 from dataclasses import dataclass
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import pytest
@@ -20,9 +22,9 @@ from weir.state.files import backdate
 REPOSITORY = Path(__file__).parents[2]
 NARROW_TESTS = "{% macro default__get_where_subquery(r) %}{{ return(weir.rows_to_test(r)) }}{% endmacro %}"
 
-# Children are forked from a server that has already imported dbt, which saves seconds a command.
+# Children are forked from a server that has run warm.py, which saves seconds a command.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "weir.plugin", "harness"])
+PROCESSES.set_forkserver_preload(["warm"])
 
 
 def shared_data(name):
@@ -47,6 +49,7 @@ def _main(program, arguments, folder, environment, log):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    tempfile.tempdir = None
     descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
@@ -56,6 +59,12 @@ def _main(program, arguments, folder, environment, log):
     else:
         from weir.cli import main as cli
     cli(arguments, prog_name=program)
+
+
+def _start_server():
+    """Before Python 3.12.8, the server does not take our sys.path."""
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
+        forkserver.ensure_running()
 
 
 def rule(name, severity="error", **arguments):
@@ -156,6 +165,7 @@ class Project:
         environment = {**os.environ, "WEIR_HOME": "data", "DO_NOT_TRACK": "1", "DBT_USE_COLORS": "false"}
         environment["XDG_CACHE_HOME"] = str(self.root.parent / "cache")
         job = (program, [str(a) for a in arguments], self.root, environment | self.environment, log)
+        _start_server()
         process = PROCESSES.Process(target=_main, args=job)
         process.start()
         return process

@@ -1,0 +1,57 @@
+"""What the fork server does once, so that no command of a test has to: imports, and dbt's work on macros' text.
+
+All that is kept is keyed by a class or by a macro's whole text. Nothing here may start a thread, or forking is unsafe.
+"""
+
+import contextlib
+import gc
+import importlib
+import io
+import os
+import pkgutil
+import tempfile
+
+from dbt.cli.main import dbtRunner
+from dbt.deprecations import reset_deprecations
+from dbt_common.clients.jinja import template_cache
+from dbt_common.tests import enable_test_caching
+
+import weir
+from harness import Project
+
+LIBRARIES = [
+    "dbt.task.build",
+    "dbt.adapters.duckdb.environments.local",
+    "pandas",
+    "pyarrow.dataset",
+    "sqlglot.optimizer",
+]
+
+
+def import_everything():
+    for name in LIBRARIES + [module.name for module in pkgutil.walk_packages(weir.__path__, "weir.")]:
+        with contextlib.suppress(ImportError):  # An extra may be absent.
+            importlib.import_module(name)
+
+
+def parse_a_project():
+    """dbt writes the code that checks and stores each kind of node when it first meets one."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+        Project.empty(folder).add_feed("orders", {"id": ("integer", "not_null")}, group="sales")
+        for _ in ("whole", "partial"):
+            outcome = dbtRunner().invoke(["parse", "--log-level=none", "--log-level-file=none"])
+    reset_deprecations()
+    return outcome.result
+
+
+gc.disable()
+os.environ["DO_NOT_TRACK"] = "1"
+enable_test_caching()
+import_everything()
+# Macros that do not parse are for the tests to report.
+if manifest := parse_a_project():
+    for macro in manifest.macros.values():
+        with contextlib.suppress(Exception):
+            template_cache.get_node_template(macro)
+gc.freeze()
+gc.enable()
