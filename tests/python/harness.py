@@ -4,10 +4,12 @@ import json
 import multiprocessing
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import textwrap
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import forkserver
 from pathlib import Path
 from unittest import mock
@@ -53,12 +55,33 @@ def _main(program, arguments, folder, environment, log):
     descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
+    _run(program, arguments)
+
+
+def _run(program, arguments):
     sys.argv = [program, *arguments]
     if program == "dbt":
         from dbt.cli.main import cli
     else:
         from weir.cli import main as cli
+
+        subprocess.run = partial(_fork_if_dbt, subprocess.run)
     cli(arguments, prog_name=program)
+
+
+def _fork_if_dbt(run, command, **options):
+    """The dbt that `weir run` starts is forked too. The tutorial's test and the wheel's start it as users do."""
+    if command[:3] != [sys.executable, "-m", "weir.dbt.command"] or options.keys() - {"cwd", "check"}:
+        return run(command, **options)
+
+    def dbt():
+        os.chdir(options["cwd"])
+        _run("dbt", command[3:])
+
+    process = multiprocessing.get_context("fork").Process(target=dbt)
+    process.start()
+    process.join()
+    return subprocess.CompletedProcess(command, process.exitcode)
 
 
 def _start_server():
