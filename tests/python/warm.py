@@ -13,17 +13,19 @@ import tempfile
 
 from dbt.cli.main import dbtRunner
 from dbt.deprecations import reset_deprecations
-from dbt_common.clients.jinja import template_cache
+from dbt_common.clients import jinja
 from dbt_common.tests import enable_test_caching
 
 import weir
-from harness import Project
+from harness import REPOSITORY, Project
+from weir.dbt.templates import keep_compiled_macros
 
 LIBRARIES = [
     "dbt.task.build",
     "dbt.adapters.duckdb.environments.local",
     "pandas",
     "pyarrow.dataset",
+    "sqlglot.dialects.duckdb",
     "sqlglot.optimizer",
 ]
 
@@ -48,10 +50,11 @@ gc.disable()
 os.environ["DO_NOT_TRACK"] = "1"
 enable_test_caching()
 import_everything()
+keep_compiled_macros(REPOSITORY / "target")
 # Macros that do not parse are for the tests to report.
 if manifest := parse_a_project():
     for macro in manifest.macros.values():
         with contextlib.suppress(Exception):
-            template_cache.get_node_template(macro)
+            jinja.template_cache.get_node_template(macro)
 gc.freeze()
 gc.enable()

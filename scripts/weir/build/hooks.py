@@ -1,5 +1,6 @@
 """What the macros reach as `adapter.weir`. A hook gives back the problem that must fail the build, if there is one."""
 
+import atexit
 import gc
 from collections.abc import Callable
 from typing import Any
@@ -11,9 +12,14 @@ from weir.build import parts
 from weir.build.finish import finish
 from weir.build.start import Build, start
 from weir.dbt.invocation import current_invocation, leave_for_retry, on_node_finished, outcome_of
+from weir.dbt.templates import keep_compiled_macros
 from weir.engines.base import Engine, store_of
 from weir.errors import WeirError
 from weir.state.home import Home
+
+# dbt makes an object for every macro at each node, so collect less often. At exit, do not collect at all.
+gc.set_threshold(20_000)
+atexit.register(gc.freeze)
 
 
 class Hooks:
@@ -32,6 +38,7 @@ class Hooks:
         self.build = None
         try:
             self.build = Build(current_invocation(self.adapter), self.home)
+            keep_compiled_macros(self.build.invocation.target_folder)
             with self.connect() as connection:
                 start(connection, self.build)
                 self.build.versions.open(connection, self.connect)

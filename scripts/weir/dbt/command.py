@@ -1,5 +1,6 @@
 """Run dbt for a `weir` command."""
 
+import gc
 import subprocess
 import sys
 
@@ -18,6 +19,9 @@ def places() -> list[str]:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Importing dbt makes many objects, and no garbage.
     from dbt.cli.main import cli
 
+    gc.freeze()
+    gc.enable()
     cli(prog_name="dbt")

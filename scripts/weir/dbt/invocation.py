@@ -29,6 +29,7 @@ class Invocation:
     command: str
     is_retry: bool
     project: Path
+    target_folder: Path
     target: str
     schema: str
     settings: object
@@ -70,6 +71,7 @@ def current_invocation(adapter_type: str) -> Invocation:
         command=flags.WHICH,
         is_retry=bool(context and context.command.name == "retry"),
         project=project,
+        target_folder=project / config.target_path,
         target=config.target_name,
         schema=config.credentials.schema,
         settings=[getattr(config.credentials, name, None) for name in ("settings", "timezone", "session_properties")],
