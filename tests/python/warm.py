@@ -7,6 +7,7 @@ import contextlib
 import gc
 import importlib
 import io
+import json
 import os
 import pkgutil
 import tempfile
@@ -46,7 +47,13 @@ def parse_a_project():
     return outcome.result
 
 
+def dump_at_once(value, file, **options):
+    """The same text. `json.dump` spells it out in Python, which is slow for a manifest, and `dumps` in C."""
+    file.write(json.dumps(value, **options))
+
+
 gc.disable()
+json.dump = dump_at_once
 os.environ["DO_NOT_TRACK"] = "1"
 enable_test_caching()
 import_everything()
