@@ -13,6 +13,7 @@ from pydantic import (
     FiniteFloat,
     NaiveDatetime,
     PositiveInt,
+    StrictBool,
     create_model,
     field_validator,
     model_validator,
@@ -99,6 +100,14 @@ class Split(Arguments):
         return self
 
 
+class Reconciles(Arguments):
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        if self.model_fields_set and not (dict(self)["to"] and dict(self)["total"]):
+            raise ValueError("it needs both to (the ledger) and total (the column to add up).")
+        return self
+
+
 def _takes(base: type[Arguments] = Arguments, **types: Any) -> type[Arguments]:
     """An argument is required unless its type allows None."""
     is_optional = {name: kind in (Limit, Reference) or type(None) in get_args(kind) for name, kind in types.items()}
@@ -106,6 +115,7 @@ def _takes(base: type[Arguments] = Arguments, **types: Any) -> type[Arguments]:
     return create_model(base.__name__, __base__=base, **fields)
 
 
+_SQL = dict[str, str | int] | None
 _RISE = _takes(min_rise=Share | None, z=Size, min_rows=Count)
 _ON_EITHER = {"weir.holds": _takes(expression=str), "weir.spelling_change": _RISE}
 ON_COLUMN = _ON_EITHER | {
@@ -135,6 +145,15 @@ ON_MODEL = _ON_EITHER | {
     "weir.splits_do_not_overlap": _takes(Split, label_days=PositiveInt | None, entity=Names | None, as_of=str | None),
     "weir.no_feature_determines_label": _takes(label=str, features=Names | None, max_score=Share | None),
     "weir.matches_training": _takes(training=str, features=Names | None, max_psi=Size, min_rows=Count),
+    "weir.reconciles": _takes(
+        Reconciles,
+        **dict.fromkeys(("to", "total", "period", "accepted", "quarantine"), str | None),
+        **dict.fromkeys(("ours", "theirs", "quarantined"), _SQL),
+        by=Names | None,
+        sum_ledger=StrictBool | None,
+        decimals=Annotated[int, Field(ge=0, le=18)] | None,
+        tolerance=Size,
+    ),
 }
 TESTS = ON_COLUMN | ON_MODEL
 
