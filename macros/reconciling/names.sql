@@ -13,9 +13,9 @@
 {% endmacro %}
 
 
-{#- None unless the relation is a feed's staging model. -#}
+{#- None unless the relation is a feed's staging model. A unit test has no graph. -#}
 {% macro feed_staged_in(relation) %}
-    {% set id = weir.node_id(relation) if execute and relation and relation is not string %}
+    {% set id = weir.node_id(relation) if execute and graph.nodes and relation and relation is not string %}
     {% set meta = graph.nodes[id].config.meta if id and id in graph.nodes else {} %}
     {{ return(meta.weir_feed if meta.weir_role == 'staging' else none) }}
 {% endmacro %}

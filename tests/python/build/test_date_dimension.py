@@ -16,10 +16,8 @@ QUERY = Template(SOURCE + CALL, extensions=["jinja2.ext.do"]).render(weir=Macros
 def calendar(days):
     """The dates are dealt out to the three columns."""
     with duckdb.connect() as connection:
-        connection.execute(
-            "create table orders as select unnest(?::timestamp[]) + interval 23 hour as placed_at, unnest(?::date[]) as shipped_on",
-            [days[::3], days[1::3]],
-        )
+        columns = "unnest(?::timestamp[]) + interval 23 hour as placed_at, unnest(?::date[]) as shipped_on"
+        connection.execute(f"create table orders as select {columns}", [days[::3], days[1::3]])
         connection.execute("create table returns as select unnest(?::date[]) as day", [days[2::3]])
         return connection.sql(QUERY + " order by dt").fetchall()
 
