@@ -48,7 +48,7 @@ _compared as (
             when sum(their_rows) over () = 0 then 'the ledger is empty'
             when their_blanks > 0 then 'the ledger gives no amount'
             {%- if not sum_ledger %}
-            when their_rows > 1 then 'the ledger has ' || cast(their_rows as varchar) || ' rows; set sum_ledger if they add up'
+            when their_rows > 1 then 'the ledger has ' || cast(their_rows as varchar) || ' rows (set sum_ledger if they add up)'
             {%- endif %}
         end as flaw
     from _totals

@@ -1,7 +1,18 @@
 -- Only a month that differs from the ledger has a variance to explain.
 with months as (
-    select month from {{ ref('int_ledger_variances') }}
-    where variance <> 0
+    select
+        cast(month || '-01' as date) as month,
+        account,
+        currency,
+        amount
+    from {{ ref('stg_ledger') }}
+    except
+    select
+        month,
+        account,
+        currency,
+        round(amount, 2) as amount
+    from {{ ref('int_account_totals') }}
 ),
 
 till_lines as (

@@ -1,10 +1,5 @@
 # Each test's config is in its SQL file: after a macro is edited, dbt's parse cache forgets what is said here.
 data_tests:
-  - name: ledger_reconciles
-    description: >
-      Each closed month must equal the ledger to the cent. Correct the deliveries or the ledger,
-      or list the variance in seeds/accepted_variances.csv, as in: 2026-03-01,web,GBP,-1234.50,the reason
-
   - name: accepted_variances_apply
     description: These lines of seeds/accepted_variances.csv accept nothing. Correct or remove them.
 

@@ -1,6 +1,6 @@
 models:
   - name: dim_date
-    description: One row per day, from the month of the first sale or store report to the end of the month of the last.
+    description: One row per day of each month with a sale or a store report, and of any gap of up to two years.
     columns:
       - name: dt
         data_type: date

@@ -4,6 +4,14 @@ models:
     config:
       meta:
         report: {title: Ledger, flag: status = 'unreconciled'}
+    data_tests:
+      - weir.reconciles:
+          name: ledger_reconciles
+          description: >
+            Each closed month must equal the ledger to the cent. Correct the deliveries or the ledger,
+            or list the variance in seeds/accepted_variances.csv, as in: 2026-03-01,web,GBP,-1234.50,the reason
+          config:
+            meta: {feed: ledger}
     columns:
       - name: month
         data_type: date
@@ -39,29 +47,15 @@ models:
         description: Why the variance was accepted. Null otherwise.
 
 unit_tests:
-  - name: variance_is_traced_to_quarantine_and_accepted_only_for_its_amount
+  - name: what_the_ledger_lacks_is_open
     model: fct_ledger_reconciliation
     given:
       - input: ref('int_ledger_variances')
         rows:
-          - {month: '2024-01-01', account: web, currency: GBP, variance: 0}
-          - {month: '2024-02-01', account: web, currency: GBP, variance: -3, exact_amount: 7, warehouse_amount: 7}
-          - {month: '2024-03-01', account: web, currency: GBP, variance: -1, exact_amount: 9, warehouse_amount: 9}
-          - {month: '2024-04-01', account: web, currency: GBP, variance: 5, exact_amount: 9, warehouse_amount: 9}
-          - {month: '2024-05-01', account: web, currency: GBP, variance: null}
-      - input: ref('int_quarantined_totals')
-        rows:
-          - {month: '2024-02-01', account: web, currency: GBP, amount: 2}
-      - input: ref('accepted_variances')
-        rows:
-          - {month: 2024-02, account: web, currency: GBP, variance: -3, reason: written off}
-          - {month: 2024-03, account: web, currency: GBP, variance: -3, reason: another amount}
-          - {month: '2024-02-01', account: web, currency: GBP, variance: -3, reason: listed twice}
-          - {month: '2024-04-01', account: web, currency: GBP, variance: 5, reason: the month as shown}
+          - {account: web, ledger_amount: 10, warehouse_amount: 7, variance_in_quarantine: -2, status: unreconciled}
+          - {account: pos, warehouse_amount: 7, variance_in_quarantine: -2, status: unreconciled}
+          - {status: unused}
     expect:
       rows:
-        - {month: '2024-01-01', variance: 0, variance_in_quarantine: 0, status: reconciled}
-        - {month: '2024-02-01', variance: -3, variance_in_quarantine: -2, status: accepted}
-        - {month: '2024-03-01', variance: -1, variance_in_quarantine: 0, status: unreconciled}
-        - {month: '2024-04-01', variance: 5, variance_in_quarantine: 0, status: accepted}
-        - {month: '2024-05-01', variance: null, variance_in_quarantine: null, status: open}
+        - {account: web, variance: -3, variance_in_quarantine: -2, status: unreconciled}
+        - {account: pos, variance: null, variance_in_quarantine: null, status: open}

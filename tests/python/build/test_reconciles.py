@@ -35,7 +35,7 @@ def compare(columns, tables, types=TABLES, **arguments):
 ONE, TWO = (1, "a", 5), (2, "a", 5)
 OK, OPEN, SHORT = ("reconciled", None), ("open", None), ("unreconciled", None)
 NOT_OURS, NOT_THEIRS = ("unreconciled", "not in the warehouse"), ("unreconciled", "not in the ledger")
-DOUBLED = ("unreconciled", "the ledger has 2 rows; set sum_ledger if they add up")
+DOUBLED = ("unreconciled", "the ledger has 2 rows (set sum_ledger if they add up)")
 EMPTY = ("unreconciled", "the ledger is empty")
 PERIOD = {"period": "month"}
 

@@ -40,17 +40,20 @@ def till(project, day, factor=1, rejected=0):
 
 def add_books(project):
     """The retail project's ledger check, on a month that stops agreeing when a second note arrives."""
-    tests = ("tests/retail/ledger_reconciles.sql", "tests/retail/accepted_variances_apply.sql")
+    finance = "models/marts/finance/fct_ledger_reconciliation"
     seed = ("seeds/accepted_variances.csv", "seeds/accepted_variances.yml")
-    for file in (*tests, *seed):
+    for file in ("models/intermediate/int_ledger_variances.sql", "tests/retail/accepted_variances_apply.sql", *seed):
         project.write(file, (REPOSITORY / file).read_text())
-    model = (REPOSITORY / "models/marts/finance/fct_ledger_reconciliation.sql").read_text()
-    project.write("models/fct_ledger_reconciliation.sql", "{{ config(meta={'publish': true}) }}" + model)
-    month = "date '2026-03-01' as month, 'web' as account, 'GBP' as currency"
-    amounts = "1 as ledger_amount, n as exact_amount, n as warehouse_amount, n - 1 as variance"
-    notes = "(select count(*) as n from {{ ref('stg_notes') }})"
-    project.write("models/int_ledger_variances.sql", f"select {month}, {amounts} from {notes}")
-    project.write("models/int_quarantined_totals.sql", f"select {month}, 0 as amount")
+    project.write(
+        f"{finance}.sql", "{{ config(meta={'publish': true}) }}" + (REPOSITORY / f"{finance}.sql").read_text()
+    )
+    [model] = yaml.safe_load((REPOSITORY / f"{finance}.yml").read_text())["models"]
+    project.write(f"{finance}.yml", {"models": [{key: model[key] for key in ("name", "data_tests")}]})
+    web = "'web' as account, 'GBP' as currency"
+    total = f"select date '2026-03-01' as month, {web}"
+    project.write("models/stg_ledger.sql", f"select '2026-03' as month, {web}, 1 as amount")
+    project.write("models/int_account_totals.sql", total + ", count(*) as amount from {{ ref('stg_notes') }}")
+    project.write("models/int_quarantined_totals.sql", total + ", 0 as amount")
 
 
 def follow(project, blockers):
@@ -65,7 +68,7 @@ def follow(project, blockers):
         elif found := re.match(r"The model \w+ \((\S+)\)", words):
             project.edit(found[1], "no_such_column", "amount")
         elif "ledger_reconciles" in words:
-            month, account, currency, _, _, variance, _ = blocker["cells"]
+            month, account, currency, _, _, variance, *_ = blocker["cells"]
             line = f"{month},{account},{currency},{variance},written off"
             project.edit("seeds/accepted_variances.csv", "reason\n", f"reason\n{line}\n")
         else:
