@@ -19,10 +19,8 @@
             {{ weir.reconciliation(model, to, total, by, ours, theirs, period, sum_ledger, decimals, tolerance, accepted, quarantine, quarantined) }}
         ) as reconciliation
         where status in ('unreconciled', 'unused')
-        order by status, abs(reconciliation.variance) desc nulls first
     {% else %}
         select * from {{ model }}
-        where status is null or status not in ('reconciled', 'accepted', 'open')
-        order by status, abs(variance) desc nulls first
+        where not coalesce(status = 'open' or (status in ('reconciled', 'accepted') and variance is not null), false)
     {% endif %}
 {% endtest %}

@@ -1,4 +1,4 @@
--- Finance closes each account and currency by itself, so any that the ledger lacks is open.
+-- A month, account and currency with no ledger row is open, even if others of that month are closed.
 select
     month,
     account,

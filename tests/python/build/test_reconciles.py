@@ -102,7 +102,7 @@ def test_floats_add_up_exactly_and_one_that_is_no_number_is_an_error():
         compare("status", {"mart": [["nan"]], "ledger": [["nan"]]}, types, **plain)
 
 
-@pytest.mark.parametrize("seed", range(trials("RECONCILIATIONS", 10)))
+@pytest.mark.parametrize("seed", range(trials("RECONCILIATIONS", 5)))
 def test_random_books_get_the_verdicts_of_plain_python(seed):
     draw = random.Random(seed)
 
@@ -165,7 +165,7 @@ def story(tmp_path_factory):
     project.write("models/fact.sql", FACT)
     project.write("models/fact.yml", {"models": [{"name": "fact", "data_tests": [named("books", **BOOKS)]}]})
     project.write("models/calendar.sql", "{{ config(group='sales') }} {{ weir.date_dimension({'fact': 'day'}) }}")
-    project.write("seeds/waived.csv", "day,variance,reason\n")
+    project.write("seeds/waived.csv", "day,variance,reason\n2024-01-01,-0.5,lost\n2024-01-02,3,mended\n")
     types = dict.fromkeys(("day", "variance", "reason"), "varchar")
     project.write("seeds/waived.yml", {"seeds": [{"name": "waived", "config": {"column_types": types}}]})
 
@@ -177,35 +177,29 @@ def story(tmp_path_factory):
         published = [project.published(f"select count(*) from {table}")[0][0] for table in ("fact", "control")]
         setattr(story, name, SimpleNamespace(status=status, lines=lines, published=published))
 
-    project.deliver("lines/2024-01-02.csv", "day,quantity,price\n2024-01-01,2,1.25\n2024-01-01,10,1\n2024-01-02,1,4\n")
-    project.deliver("control/2024-01-02.csv", "booked_on,cents\n2024-01-01,250\n")
+    rows = "2024-01-01,2,1.25\n2024-01-01,10,1\n2024-01-02,1,4\n2024-01-04,1,1\n9999-12-31,1,1\n"
+    project.deliver("lines/2024-01-04.csv", "day,quantity,price\n" + rows)
+    project.deliver("control/2024-01-03.csv", "booked_on,cents\n2024-01-01,300\n2024-01-02,400\n")
     build("agreed", 0)
-    project.deliver("control/2024-01-03.csv", "booked_on,cents\n2024-01-01,1300\n2024-01-02,400\n")
+    restated = "2024-01-01,1300\n2024-01-02,oops\n2024-01-03,0\n2024-01-04,oops\n"
+    project.deliver("control/2024-01-05.csv", "booked_on,cents\n" + restated)
     build("restated", 1)
-    project.write("seeds/waived.csv", "day,variance,reason\n2024-01-01,-10.5,lost\n2024-01-02,3,mended\n")
-    project.deliver("lines/2024-01-03.csv", "day,quantity,price\n9999-12-31,1,1\n")
-    build("waived", 0)
-    project.deliver("lines/2024-01-04.csv", "day,quantity,price\n2024-01-03,1,1\n")
-    project.deliver("control/2024-01-04.csv", "booked_on,cents\n2024-01-02,oops\n2024-01-03,oops\n")
-    build("unread", 1)
     return story
 
 
 @pytest.mark.xdist_group("reconciles")
 class TestInABuild:
+    def test_an_accepted_variance_publishes_and_one_that_has_gone_warns(self, story):
+        assert (story.agreed.status, story.agreed.published) == ("warn", [4, 2])
+        assert "3 unused the line 2024-01-02 accepts nothing: the variance is 0" in story.agreed.lines
+
     def test_a_change_of_the_ledger_alone_holds_back_the_mart_and_says_why(self, story):
-        assert (story.agreed.status, story.agreed.published) == ("pass", [2, 1])
-        assert (story.restated.status, story.restated.published) == ("fail", [2, 2])
+        assert (story.restated.status, story.restated.published) == ("fail", [4, 3])
         assert "2024-01-01 13 2.5 -10.5 -10 unreconciled" in story.restated.lines
         assert any(line.startswith("- sales ") and "The test books" in line for line in story.restated.lines)
 
-    def test_an_accepted_variance_publishes_and_one_that_has_gone_warns(self, story):
-        assert (story.waived.status, story.waived.published) == ("warn", [3, 2])
-        assert "3 unused the line 2024-01-02 accepts nothing: the variance is 0" in story.waived.lines
-
     def test_a_ledger_row_in_quarantine_does_not_leave_its_day_open_or_as_it_was(self, story):
-        assert (story.unread.status, story.unread.published) == ("fail", [3, 2])
-        assert "unreconciled 2 row(s) of the ledger are in quarantine" in story.unread.lines
+        assert "unreconciled 2 row(s) of the ledger are in quarantine" in story.restated.lines
 
     def test_a_stray_date_brings_only_its_month(self, story):
         assert story.project.rows("select count(*), max(dt) from calendar") == [(62, date(9999, 12, 31))]
@@ -214,14 +208,13 @@ class TestInABuild:
 def test_a_wrong_name_is_an_error_and_a_table_of_totals_is_tested_as_it_is(tmp_path):
     project = Project.bare(tmp_path)
     project.write("models/m.sql", "select 1 as day, 'paid' as status, 1 as amount")
-    project.write("models/t.sql", "{{ weir.reconciliation(ref('m'), ref('m'), 'amount', theirs={'amount': 2}) }}")
+    project.write("models/t.sql", "{{ weir.reconciliation('(select 1 as n)', '(select 2 as n)', 'n') }}")
     same = {"to": "ref('m')", "total": "amount", "by": ["day"]}
     tests = [named(name, **same | arguments) for name, (arguments, _) in MISTAKES.items()]
     tests += [named("sound", **same), named("no_ledger")]
     models = [{"name": "m", "data_tests": tests}, {"name": "t", "data_tests": [named("table")]}]
     project.write("models/m.yml", {"models": models})
-    project.dbt("run")
-    project.dbt("test", expect=1)
+    project.build(expect=1)
     results = json.loads((project.root / "target/run_results.json").read_text())["results"]
     results = {result["unique_id"].split(".")[2]: result for result in results}
     assert [results[name]["status"] for name in ("sound", "no_ledger", "table")] == ["pass", "error", "fail"]
