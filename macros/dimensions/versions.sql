@@ -35,6 +35,15 @@
 {%- endmacro %}
 
 
+{#- The rows, as `spans`, with whether each starts before the member's one before has ended. -#}
+{% macro with_overlaps(rows, key, start, end) %}
+    select *, {{ start }} < lag(coalesce({{ end }}, timestamp '9999-12-31 23:59:59.999999')) over (
+        partition by {{ weir.key_columns({'key': key}) }} order by {{ start }}
+    ) as _overlaps
+    from {{ rows }} as spans
+{% endmacro %}
+
+
 {% macro unsound_versions(dimension, member) %}
     select {{ weir.literal(dimension.identifier) }} as dimension, {{ member | last }} as member, valid_from, valid_to
     from (

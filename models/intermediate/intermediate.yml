@@ -3,6 +3,10 @@ models:
     description: One row per web invoice line, with an id and a total.
   - name: int_sale_lines
     description: One row per till or web line, in one shape.
+  - name: int_product_versions
+    description: One row per version of a catalogue or web product, in one shape.
+  - name: int_customer_versions
+    description: One row per version of a loyalty or web customer, in one shape.
   - name: int_web_products
     description: One row per web product, named as most of its paid lines name it.
   - name: int_web_customer_versions

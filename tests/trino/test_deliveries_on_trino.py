@@ -24,6 +24,7 @@ def test_two_days_of_every_kind_of_delivery(tmp_path, cluster):
     for feed in ("dumped", "marked"):
         model = f"{{{{ config(materialized='table', meta={{'publish': true}}) }}}} {{{{ weir.history('{feed}') }}}}"
         project.write(f"models/history_{feed}.sql", model)
+        project.write(f"models/dim_{feed}.sql", model.replace("weir.history", "weir.dimension"))
 
     send(project, "dumped/2024-01-01.csv", "1,10 2,20 3,30")
     send(project, "dumped/2024-01-03_part1.csv", "1,10 1,11")
@@ -51,4 +52,5 @@ def test_two_days_of_every_kind_of_delivery(tmp_path, cluster):
     marts = twins.assert_same_marts()
     assert marts["towns"] == [("Bern",), ("Chur",), ("ZÃ¼rich",)]
     assert (marts["dumped"], len(marts["history_dumped"]), len(marts["history_marked"])) == ([(2, 20), (3, 31)], 5, 3)
+    assert (len(marts["dim_dumped"]), len(marts["dim_marked"])) == (5 + 2, 3 + 2)
     assert twins.assert_same_audit()["changes"]

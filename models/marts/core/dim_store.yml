@@ -34,18 +34,3 @@ models:
       - name: is_current
         data_type: boolean
         description: '{{ doc("is_current") }}'
-
-unit_tests:
-  - name: store_versions_follow_their_own_dates_not_the_order_they_were_learned_in
-    model: dim_store
-    given:
-      - input: ref('snap_stores')
-        rows:
-          - {store_id: s1, region: North, updated_at: '2024-03-01', dbt_valid_from: '2024-03-02'}
-          - {store_id: s1, region: South, updated_at: '2024-01-01', dbt_valid_from: '2024-04-02'}
-          - {store_id: s1, region: Withdrawn, updated_at: '2024-02-01', dbt_valid_to: '2024-04-02'}
-    expect:
-      rows:
-        - {store_id: s1, region: South, valid_from: '2024-01-01', valid_to: '2024-03-01', is_current: false}
-        - {store_id: s1, region: North, valid_from: '2024-03-01', valid_to: null, is_current: true}
-        - {store_id: null, region: null, valid_from: '1900-01-01', valid_to: null, is_current: true}

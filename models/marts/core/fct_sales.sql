@@ -1,49 +1,27 @@
 {{ weir.incremental_by_date('dt', rows='int_sale_lines') }}
 
-with sale_lines as (
-    select * from {{ ref('int_sale_lines') }}
-    where {{ weir.is_pending('dt') }}
-),
-
-stores as (
-    select * from {{ ref('dim_store') }}
-),
-
-products as (
-    select * from {{ ref('dim_product') }}
-),
-
-customers as (
-    select * from {{ ref('dim_customer') }}
-)
-
 select
-    sale_lines.sale_id,
-    sale_lines.source_system,
-    sale_lines.dt,
-    sale_lines.sold_at,
-    coalesce(stores.store_key, '-2') as store_key,
+    sales.sale_id,
+    sales.source_system,
+    sales.dt,
+    sales.sold_at,
+    {{ weir.or_placeholder('stores.store_key') }} as store_key,
     -- An unknown product or customer still earned money, so the sale goes to a placeholder member.
-    coalesce(products.product_key, '-1') as product_key,
-    coalesce(customers.customer_key, case when sale_lines.customer_id is null then '-2' else '-1' end)
-        as customer_key,
-    sale_lines.channel,
-    sale_lines.quantity,
-    sale_lines.amount,
-    sale_lines.currency,
-    sale_lines._is_late as is_late
-from sale_lines
-left join stores
-    on
-        sale_lines.store_id = stores.store_id
-        and {{ weir.valid_at('stores', 'sale_lines.sold_at') }}
-left join products
-    on
-        sale_lines.source_system = products.source_system
-        and sale_lines.product_id = products.product_id
-        and {{ weir.valid_at('products', 'sale_lines.sold_at') }}
-left join customers
-    on
-        sale_lines.source_system = customers.source_system
-        and sale_lines.customer_id = customers.customer_id
-        and {{ weir.valid_at('customers', 'sale_lines.sold_at') }}
+    {{ weir.or_placeholder('products.product_key') }} as product_key,
+    {{ weir.or_placeholder('customers.customer_key') }} as customer_key,
+    sales.channel,
+    sales.quantity,
+    sales.amount,
+    sales.currency,
+    sales._is_late as is_late
+from {{ ref('int_sale_lines') }} as sales
+{{ weir.lookup('dim_store', 'stores', on={'store_id': 'sales.store_id'}, at='sales.sold_at') }}
+{{ weir.lookup(
+    'dim_product', 'products', at='sales.sold_at',
+    on={'source_system': 'sales.source_system', 'product_id': 'sales.product_id'}
+) }}
+{{ weir.lookup(
+    'dim_customer', 'customers', at='sales.sold_at',
+    on={'source_system': 'sales.source_system', 'customer_id': 'sales.customer_id'}
+) }}
+where {{ weir.is_pending('sales.dt') }}

@@ -6,10 +6,6 @@ with reports as (
     from {{ ref('stg_monthly_sales') }}
 ),
 
-stores as (
-    select * from {{ ref('dim_store') }}
-),
-
 span as (
     select
         min(month) as first_month,
@@ -42,10 +38,7 @@ store_months as (
         reports.month as reported_month
     from first_reports
     inner join months on first_reports.month <= months.month
-    left join stores
-        on
-            first_reports.store_id = stores.store_id
-            and {{ weir.valid_at('stores', 'months.month') }}
+    {{ weir.lookup('dim_store', 'stores', on={'store_id': 'first_reports.store_id'}, at='months.month') }}
     left join reports on first_reports.store_id = reports.store_id and months.month = reports.month
 ),
 

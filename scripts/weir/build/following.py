@@ -150,6 +150,8 @@ class _Follower:
         text = " ".join(clause.sql() for clause in clauses)
         for term in halves if time else []:
             text = text.replace(term.sql(), "")
+        for alias in {other.alias_or_name for other in query.args["joins"]} - {join.alias_or_name, ""}:
+            text = re.sub(rf"(?<![\w.]){re.escape(alias)}\.\w+", "", text)  # Another table's column of the same name.
         used = {
             copied for name, copied in joined.copies.items() if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text)
         }

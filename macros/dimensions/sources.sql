@@ -1,0 +1,110 @@
+{#-
+    What a dimension is made from, whether that is a feed's name or a `ref`:
+      columns   the type of each, of which `hidden` are weir's and dbt's own, and `orders` only put rows in order
+      key       the columns that identify a member
+      spans     a query of its rows, each of which held from `_from` until `_to`
+-#}
+{% macro dimension_source(given, key, changed_at) %}
+    {% do exceptions.raise_compiler_error('weir.dimension cannot run in a unit test. Test the model that it reads.') if model.resource_type == 'unit_test' %}
+    {% do exceptions.raise_compiler_error("weir.dimension takes a feed's name, or ref('a_model_or_snapshot').") if given is not string and given.identifier is not string %}
+    {% set source = weir.feed_source(weir.contract(given)) if given is string else weir.table_source(given) %}
+    {% set key, time = weir.columns_named(key, source, 'key'), weir.columns_named(changed_at, source, 'changed_at') %}
+
+    {% set times = [] %}
+    {% for name, type in source.columns.items() if weir.family_of(type) in ['date', 'timestamp'] %}
+        {% do times.append(name) %}
+    {% endfor %}
+    {% set dated = source.key | select('in', times) | list %}
+    {% set time = time or (dated if dated | length == 1 and source.key | length > 1 and dated[0] not in key else []) %}
+    {% set key = key or source.key | reject('in', time) | list %}
+
+    {% if time | length > 1 or (time and source.columns and time[0] not in times) or time[0] in key %}
+        {% do exceptions.raise_compiler_error('changed_at must be one date or timestamp column, and not part of key.') %}
+    {% elif source.key and (key + time) | sort != source.key | sort %}
+        {% do exceptions.raise_compiler_error(source.name ~ ' has one row for each ' ~ source.key | join(', ') ~ ', so key and changed_at must together be those columns. Leave both out.') %}
+    {% elif source.columns and not (key and (time or source.snapshot or source.key)) %}
+        {% do exceptions.raise_compiler_error('weir cannot tell the members of ' ~ source.name ~ " and their versions. Say which columns do, as in key='id'" ~ ('.' if source.snapshot else ", changed_at='updated_at'.")) %}
+    {% elif time and source.contract and source.contract.settings.deleted_when %}
+        {% do exceptions.raise_compiler_error('A deletion in ' ~ source.name ~ ' may be of a member or of one version. In its contract, take ' ~ time[0] ~ ' out of key, and make it latest_by.') %}
+    {% endif %}
+
+    {% do source.update(is_sound=source.contract and source.key, key=key, orders=source.orders + time) %}
+    {% do source.update(spans=weir.spans_of(source, time[0])) %}
+    {% do weir.refuse_unsound(source) if source.columns and not source.is_sound %}
+    {{ return(source) }}
+{% endmacro %}
+
+
+{% macro feed_source(contract) %}
+    {% set source = {'name': contract.feed, 'contract': contract, 'relation': contract.staging, 'columns': {}, 'hidden': []} %}
+    {% for column in contract.columns.values() %}
+        {% do source.columns.update({column.name: column.data_type}) %}
+    {% endfor %}
+    {{ return(dict(source, key=contract.key, orders=weir.as_list(contract.settings.get('latest_by')) | reject('in', contract.key) | list)) }}
+{% endmacro %}
+
+
+{% macro table_source(relation) %}
+    {% set source = {'name': relation.identifier, 'relation': relation, 'columns': weir.built_columns(relation), 'key': [], 'orders': [], 'hidden': []} %}
+    {% set node = graph.nodes.get(weir.node_id(relation)) %}
+    {% if node and node.resource_type == 'snapshot' %}
+        {% set own = {'dbt_valid_to_current': node.config.dbt_valid_to_current} %}
+        {% for name in ['dbt_scd_id', 'dbt_updated_at', 'dbt_valid_from', 'dbt_valid_to', 'dbt_is_deleted'] %}
+            {% do own.update({name: (node.config.snapshot_meta_column_names or {}).get(name) or name}) %}
+        {% endfor %}
+        {% do source.update(snapshot=own) %}
+        {#- A unique key may be an expression, which says nothing of the columns. -#}
+        {% set unique_key = weir.as_list(node.config.unique_key) | map('lower') | list %}
+        {% if not unique_key | reject('in', source.columns | map('lower') | list) | list %}
+            {% do source.update(key=weir.columns_named(unique_key, source, 'unique_key')) %}
+        {% endif %}
+    {% endif %}
+    {% for name in source.columns if name.startswith('_') or name | lower in (source.snapshot or {}).values() | map('lower') %}
+        {% do source.hidden.append(name) %}
+    {% endfor %}
+    {{ return(source) }}
+{% endmacro %}
+
+
+{% macro spans_of(source, time) %}
+{%- set key %}{% for name in source.key %}{{ weir.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}{% endset %}
+{%- set rows = weir.snapshot_rows(source) if source.snapshot else source.relation %}
+{%- if time %}
+{%- set start = 'cast(' ~ weir.identifier(time) ~ ' as timestamp(6))' %}
+select *, {{ start }} as _from, lead({{ start }}) over (partition by {{ key }} order by {{ start }}) as _to
+from {{ rows }}
+{{ 'where _until is null' if source.snapshot }}
+{%- elif source.contract %}
+select *, valid_from as _from, valid_to as _to from ({{ weir.history_query(source.contract) | indent }}
+) as history
+{%- else %}
+-- A member that returns with an old time starts where it left off.
+select *, case when _until_before > _since then _until_before else _since end as _from, _until as _to
+from (select *, lag(_until) over (partition by {{ key }} order by _until nulls last) as _until_before from {{ rows }}) as followed
+where _until is null or _until > _since and _until is distinct from _until_before
+{%- endif %}
+{% endmacro %}
+
+
+{% macro snapshot_rows(source) -%}
+{%- set own = source.snapshot -%}
+(
+    select
+        *,
+        cast({{ own.dbt_valid_from }} as timestamp(6)) as _since,
+        cast(nullif({{ own.dbt_valid_to }}, {{ own.dbt_valid_to_current or 'null' }}) as timestamp(6)) as _until
+    from {{ source.relation }}
+    {%- if own.dbt_is_deleted | lower in source.columns | map('lower') %}
+    where {{ own.dbt_is_deleted }} is distinct from 'True'
+    {%- endif %}
+) as snapshotted
+{%- endmacro %}
+
+
+{% macro refuse_unsound(source) %}
+    {% set query %}
+        select 1 from ({{ weir.with_overlaps('(' ~ source.spans ~ '\n)', source.key, '_from', '_to') }}) as versions
+        where _overlaps or _to <= _from or _from is null or not ({{ weir.has_key(source) }})
+    {% endset %}
+    {% do weir.refuse_rows(query, source.name ~ ' has two rows for one ' ~ source.key | join(', ') ~ ' at one time, or a row with no key or no time. Keep one row for each version.') %}
+{% endmacro %}
