@@ -34,7 +34,7 @@
     {% set labels = {} %}
     {% for column, label in given.items() %}
         {% set name = weir.columns_named(column, source, argument)[0] %}
-        {% if name not in shown or label is not string or weir.family_of(source.columns.get(name, 'text')) != 'text' %}
+        {% if name not in shown or label is not string or weir.family_of(source.columns[name]) != 'text' %}
             {% do exceptions.raise_compiler_error(argument ~ ' cannot label ' ~ name ~ ': a label is text, in a text column that describes a member.') %}
         {% endif %}
         {% do labels.update({name: label}) %}
@@ -43,12 +43,12 @@
 {% endmacro %}
 
 
-{#- One name or a list, as the source spells them. While a source has yet to be built, any name passes. -#}
+{#- One name or a list, as the source spells them. -#}
 {% macro columns_named(given, source, argument) %}
     {% do exceptions.raise_compiler_error(argument ~ ' must be the name of a column, or a list of names.') if given is not none and (given is mapping or given is not sequence) %}
     {% set names = [] %}
     {% for name in weir.as_list(given) %}
-        {% for column in source.columns or [name] if column | lower == name | lower %}
+        {% for column in source.columns if column | lower == name | lower %}
             {% do names.append(column) if column not in names %}
         {% else %}
             {% set known = source.columns | reject('in', source.hidden or []) | join(', ') %}

@@ -1,7 +1,11 @@
 {% macro dimension(source, columns=none, types={}, key=none, changed_at=none, surrogate=none, unknown={}, no_member={}) %}
     {% do ref('stg_' ~ source) if source is string %}
-    {% if execute %}
-        {% set source = weir.dimension_source(source, key, changed_at) %}
+    {% set source = weir.dimension_source(source) if execute %}
+    {% if execute and not source.columns %}
+        -- Its columns are not known until this is built.
+        select * from {{ source.relation }}
+    {% elif execute %}
+        {% do weir.find_spans(source, key, changed_at) %}
         {% set surrogate = surrogate or modules.re.sub('^dim_', '', model.name) ~ '_key' %}
         {% set by_type = weir.columns_by_type(source, columns, types, surrogate) %}
         {% set placeholders = {
@@ -42,7 +46,7 @@ compared as (
 described as (
     select
         {%- for name, value in weir.dimension_values(source, by_type, key | join(', ')).items() %}
-        {{ value }} as {{ weir.identifier(name) }},
+        {{ value }}{{ ' as ' ~ weir.identifier(name) if value != weir.identifier(name) }},
         {%- endfor %}
         _from, _to_before, _is_new,
         first_value(_to) over (partition by {{ key | join(', ') }} order by _from desc) as _last_to

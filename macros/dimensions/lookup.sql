@@ -3,7 +3,7 @@
         {%- do exceptions.raise_compiler_error("Write a lookup as weir.lookup('dim_customer', 'buyer', on={'customer_id': 'orders.buyer_id'}, at='orders.ordered_at').") %}
     {%- endif %}
     {%- set relation = ref(dimension) %}
-    {%- do weir.check_lookup(relation, on | list) if execute and model.resource_type != 'unit_test' -%}
+    {%- do weir.check_lookup(relation, role, on, at) if execute and model.resource_type != 'unit_test' -%}
 left join {{ relation }} as {{ role }}
     on {{ weir.valid_at(role, at) }}
     {%- for column, value in on.items() %}
@@ -22,12 +22,17 @@ left join (select '-2' as _key) as _no_{{ role }} on {{ on.values() | join(' is 
 {%- endmacro %}
 
 
-{% macro check_lookup(relation, members) %}
+{% macro check_lookup(relation, role, on, at) %}
     {% set source = {'name': relation.identifier, 'columns': weir.built_columns(relation)} %}
     {% do return(none) if not source.columns %}
-    {% do source.update(key=weir.columns_named(members, source, 'on')) %}
+    {% do source.update(key=weir.columns_named(on | list, source, 'on')) %}
     {% for name in ['version_number', 'valid_from', 'valid_to'] if name not in source.columns | map('lower') %}
         {% do exceptions.raise_compiler_error(source.name ~ ' has no column ' ~ name ~ ', so it has no versions to look up. Build it with weir.dimension.') %}
+    {% endfor %}
+    {#- If the fact lacks such a column, SQL takes the dimension's own, and every version matches. -#}
+    {% set unquoted = modules.re.sub("'[^']*'|\"", '', (on.values() | list + [at]) | join(', ') | lower) %}
+    {% for name in modules.re.findall('(?<![.\\w])\\w+\\b[.(]?', unquoted) if name in source.columns | map('lower') or name == role | lower ~ '.' %}
+        {% do exceptions.raise_compiler_error("on and at take the fact's columns, but " ~ name ~ ' may mean ' ~ source.name ~ "'s. Put the fact's table before the column, as in orders.customer_id.") %}
     {% endfor %}
     {% set query %}
         select 1 from ({{ weir.with_overlaps(relation, source.key, weir.covers_from('spans'), 'valid_to') }}) as versions

@@ -1,13 +1,17 @@
 {#-
     What a dimension is made from, whether that is a feed's name or a `ref`:
       columns   the type of each, of which `hidden` are weir's and dbt's own, and `orders` only put rows in order
-      key       the columns that identify a member
-      spans     a query of its rows, each of which held from `_from` until `_to`
+      key       the columns that identify a row, if it declares any
 -#}
-{% macro dimension_source(given, key, changed_at) %}
+{% macro dimension_source(given) %}
     {% do exceptions.raise_compiler_error('weir.dimension cannot run in a unit test. Test the model that it reads.') if model.resource_type == 'unit_test' %}
     {% do exceptions.raise_compiler_error("weir.dimension takes a feed's name, or ref('a_model_or_snapshot').") if given is not string and given.identifier is not string %}
-    {% set source = weir.feed_source(weir.contract(given)) if given is string else weir.table_source(given) %}
+    {{ return(weir.feed_source(weir.contract(given)) if given is string else weir.table_source(given)) }}
+{% endmacro %}
+
+
+{#- Make `key` that of a member, and add `spans`: a query of the rows, each of which held from `_from` until `_to`. -#}
+{% macro find_spans(source, key, changed_at) %}
     {% set key, time = weir.columns_named(key, source, 'key'), weir.columns_named(changed_at, source, 'changed_at') %}
 
     {% set times = [] %}
@@ -18,20 +22,20 @@
     {% set time = time or (dated if dated | length == 1 and source.key | length > 1 and dated[0] not in key else []) %}
     {% set key = key or source.key | reject('in', time) | list %}
 
-    {% if time | length > 1 or (time and source.columns and time[0] not in times) or time[0] in key %}
+    {% if time | length > 1 or (time and time[0] not in times) or time[0] in key %}
         {% do exceptions.raise_compiler_error('changed_at must be one date or timestamp column, and not part of key.') %}
     {% elif source.key and (key + time) | sort != source.key | sort %}
         {% do exceptions.raise_compiler_error(source.name ~ ' has one row for each ' ~ source.key | join(', ') ~ ', so key and changed_at must together be those columns. Leave both out.') %}
-    {% elif source.columns and not (key and (time or source.snapshot or source.key)) %}
+    {% elif not (key and (time or source.snapshot or source.key)) %}
         {% do exceptions.raise_compiler_error('weir cannot tell the members of ' ~ source.name ~ " and their versions. Say which columns do, as in key='id'" ~ ('.' if source.snapshot else ", changed_at='updated_at'.")) %}
     {% elif time and source.contract and source.contract.settings.deleted_when %}
         {% do exceptions.raise_compiler_error('A deletion in ' ~ source.name ~ ' may be of a member or of one version. In its contract, take ' ~ time[0] ~ ' out of key, and make it latest_by.') %}
     {% endif %}
 
-    {% do source.update(is_sound=source.contract and source.key, key=key, orders=source.orders + time) %}
+    {% set is_keyed_feed = source.contract and source.key %}
+    {% do source.update(key=key, orders=source.orders + time) %}
     {% do source.update(spans=weir.spans_of(source, time[0])) %}
-    {% do weir.refuse_unsound(source) if source.columns and not source.is_sound %}
-    {{ return(source) }}
+    {% do weir.refuse_unsound(source) if not is_keyed_feed %}
 {% endmacro %}
 
 

@@ -60,6 +60,8 @@ unit_tests:
           - {month: '2024-01-01', account: web, currency: GBP, amount: 10.005}
           - {month: '2024-02-01', account: web, currency: GBP, amount: 9.99}
           - {month: '2024-04-01', account: web, currency: GBP, amount: 5}
+      - {input: ref('int_quarantined_totals'), rows: []}
+      - {input: ref('accepted_variances'), rows: []}
     expect:
       rows:
         - {month: '2024-01-01', variance: 0}

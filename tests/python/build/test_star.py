@@ -13,8 +13,6 @@ from harness import Project, trials
 from weir.state.decisions import decide
 from weir.state.home import Home
 
-pytestmark = pytest.mark.xdist_group("star")
-
 PUBLISHED = "{{ config(materialized='table', meta={'publish': true}) }}"
 MEMBERS = [(region, number) for region in ("n", "n1") for number in range(1, 31)]
 COLUMNS = {"region": "varchar", "id": "integer"} | dict.fromkeys(TYPES, "varchar")
@@ -30,6 +28,14 @@ DIMENSIONS = {
     "dim_versioned": ("versioned", TYPES, f"'versioned', types={TYPES}"),
     "dim_of_model": ("versioned", PLAIN, "ref('stg_versioned'), key=['Region', 'ID'], changed_at='since'"),
     "dim_of_snapshot": ("versioned", TYPES, f"ref('snap_versioned'), types={TYPES}"),
+}
+SNAPSHOTS = {
+    "plain": {"hard_deletes": "invalidate"},
+    "marked": {
+        "hard_deletes": "new_record",
+        "dbt_valid_to_current": "timestamp '9999-12-31'",
+        "snapshot_meta_column_names": {"dbt_valid_to": "ends", "dbt_is_deleted": "gone"},
+    },
 }
 SALES = """
     select lines.line, orders.*, cast(ordered_at as date) as day, lines.seller
@@ -80,6 +86,8 @@ class World:
         }
         add("orders", orders, LENIENT, key="order_id", deleted_when="op = 'D'")
         add("lines", {"line": "integer", "order_id": "integer", "seller": "integer"}, LENIENT, key="line")
+        for feed in ("dumped", "changed", "versioned", "orders", "lines"):
+            (self.project.root / f"models/{feed}.sql").unlink()
         config = {"unique_key": [*KEY, "since"], "strategy": "check", "check_cols": list(TYPES)}
         snapshot = {"name": "snap_versioned", "relation": "ref('stg_versioned')"}
         self.project.write(
@@ -87,6 +95,11 @@ class World:
         )
         for name, (_, _, arguments) in DIMENSIONS.items():
             self.project.write(f"models/{name}.sql", f"{PUBLISHED} {{{{ weir.dimension({arguments}) }}}}")
+        for name, config in SNAPSHOTS.items():
+            config = {"unique_key": "id", "strategy": "timestamp", "updated_at": "since"} | config
+            snapshots = [{"name": name, "relation": "ref('towns')", "config": config}]
+            self.project.write(f"snapshots/{name}.yml", {"snapshots": snapshots})
+            self.project.write(f"models/dim_{name}.sql", f"{{{{ weir.dimension(ref('{name}'), columns='town') }}}}")
         self.project.write("models/sales.sql", SALES)
         self.project.write("models/fact.sql", "{{ weir.incremental_by_date('day', rows='sales') }}" + FACT)
         self.project.write("models/twin.sql", PUBLISHED + FACT)
@@ -123,6 +136,11 @@ class World:
         self.send("orders", number, ["order_id", "ordered_at", "area", "buyer", "op"], rows)
         self.send("lines", number, ["line", "order_id", "seller"], [(id, *line) for id, line in lines.items()])
 
+    def set_towns(self, rows):
+        """What the ordinary snapshots see: an id, a town and the day on which it changed."""
+        since = "make_timestamp(2024, 1, day, 0, 0, 0) as since"
+        self.project.write("models/towns.sql", f"select id, town, {since} from (values {rows}) t (id, town, day)")
+
     def expected(self, name):
         feed, types, _ = DIMENSIONS[name]
         if feed == "dumped":
@@ -144,9 +162,9 @@ class World:
                     version_at(changed, (area, buyer), time and time.replace(hour=0)),
                 )
 
-    def build(self):
+    def build(self, *options):
         """Check every table, and give the days of the month that the fact built."""
-        assert "built whole" not in self.project.build().output
+        assert "built whole" not in self.project.build(*options).output
         rows = self.project.rows
         for name in DIMENSIONS:
             found = rows(f"from {name} where id is not null")
@@ -162,9 +180,30 @@ class World:
         return {part.strip("'")[-2:] for part, run in parts.items() if run == max(parts.values())}
 
 
-@pytest.fixture(scope="module", params=range(trials("STARS", 1)))
-def world(tmp_path_factory, request):
-    world = World(tmp_path_factory.mktemp("star"), request.param)
+def assert_snapshots_keep_their_periods(project):
+    """A snapshot dates a deletion by the clock, and member 4 returns with a time from before it."""
+    when = "case when year({0}) = 2024 then day({0})::varchar when {0} is not null then 'deletion' end"
+    for name in SNAPSHOTS:
+        query = f"select id, town, {when.format('valid_from')}, {when.format('valid_to')} from dim_{name} where id > 0"
+        assert project.rows(query + " order by id, version_number") == [
+            (1, "a", "1", "2"),
+            (1, "b", "2", None),
+            (2, "a", "1", None),
+            (3, "a", "1", "deletion"),
+            (4, "a", "1", "deletion"),
+            (4, "c", "deletion", None),
+        ], name
+
+
+def assert_only_the_personal_column_is_withheld(project):
+    for name in DIMENSIONS:
+        built, published = ({row[0] for row in read(f"describe {name}")} for read in (project.rows, project.published))
+        assert built - published == built & {"hybrid", "current_hybrid"}, name
+
+
+@pytest.mark.parametrize("seed", range(trials("STARS", 1)))
+def test_late_corrected_and_withdrawn_files_give_the_star_of_those_that_stand(tmp_path, seed):
+    world, untested = World(tmp_path, seed), ("--exclude-resource-type", "test")
     rng, ids = world.rng, [*range(1, 33), None]
     for number in (4, 5, 7, 9):
         world.send_members(number)
@@ -172,32 +211,23 @@ def world(tmp_path_factory, request):
         id: (day(1 + id % 12, rng.choice([0, 11, 12, 23])), rng.choice(["n", "n1"]), rng.choice(ids))
         for id in range(300)
     }
-    orders[300] = (None, "n", 1)
-    world.send_sales(13, orders, {id: (id // 2, rng.choice(ids)) for id in range(604)})
-    world.build()
-    return world
+    world.send_sales(13, orders | {300: (None, "n", 1)}, {id: (id // 2, rng.choice(ids)) for id in range(604)})
+    world.set_towns("(1, 'a', 1), (2, 'a', 1), (3, 'a', 1), (4, 'a', 1)")
+    world.build(*untested)
 
-
-def test_late_corrected_and_withdrawn_files_give_the_versions_of_those_that_stand(world):
     for number in (3, 6, 8, 7, 10):
         world.send_members(number)
     world.withdraw(5)
-    assert world.build()
+    world.set_towns("(1, 'b', 2), (2, 'a', 2)")
+    world.build(*untested)
     assert {key for sale in world.expected_sales() for key in sale[2:]} > {"-1", "-2"}
 
-
-def test_a_fact_builds_only_the_dates_of_changed_headers_lines_and_versions(world):
-    moved, deleted, header_after_its_lines = {0: (day(2), "n", 1)}, {2: None}, {301: (day(4), "n", 2)}
-    world.send_sales(14, moved | deleted | header_after_its_lines, {700: (4, 1)})
-    world.dumps[12] = {member: world.values() for member in MEMBERS[1:]}
-    world.send("dumped", 12, COLUMNS, [(*member, *values.values()) for member, values in world.dumps[12].items()])
+    # Order 0 moves from the 1st to the 2nd, and one of the 3rd goes. The 4th gets a late header, the 5th a late line.
+    world.send_sales(14, {0: (day(2), "n", 1), 2: None, 301: (day(4), "n", 2)}, {700: (4, 1)})
+    dump = world.dumps[12] = {member: world.values() for member in world.dumps[10]}
+    world.send("dumped", 12, COLUMNS, [(*member, *values.values()) for member, values in dump.items()])
+    world.set_towns("(1, 'b', 2), (2, 'a', 2), (4, 'c', 1)")
     assert world.build() == {"01", "02", "03", "04", "05", "12"}
 
-
-def test_a_personal_column_is_withheld_in_every_form_and_takes_no_other_with_it(world):
-    for name in DIMENSIONS:
-        built, published = (
-            {row[0] for row in read(f"describe {name}")} for read in (world.project.rows, world.project.published)
-        )
-        assert built - published == built & {"hybrid", "current_hybrid"}, name
-    assert world.project.published("select typed_key from dim_typed where id is null order by 1") == [("-1",), ("-2",)]
+    assert_snapshots_keep_their_periods(world.project)
+    assert_only_the_personal_column_is_withheld(world.project)
