@@ -2,13 +2,11 @@
     The lines of delimited files and sheets that are not records: `_delivery_id`, `_record_number` and
       declared   the kind (total, header, note or footer) under which `not_records` covers the line, or else
       suspected  the kind that its shape and the arithmetic point to, with `is_sure` if little else would explain them.
-    `source` is a query of `_delivery_id`, `_record_number`, `_records`, `_malformed` and each column's `cell`.
+    `source` is a query of `_delivery_id`, `_record_number`, `_records`, `_malformed`, `_is_structured` and each column's `cell`.
     Each step reads only the one before, as Trino works a CTE out again at each use.
 -#}
 {% macro odd_lines(source, columns, not_records) %}
-with cells as (
-    {{ source | trim }}
-),
+with cells as ({{ source | trim }}),
 
 {{ weir.line_shapes(columns, not_records) | trim }},
 
@@ -19,7 +17,12 @@ with cells as (
 placed as (
     select
         *,
-        case when claimed = 'footer' and restates then claimed else declared end as skipped_as,
+        case
+            when claimed = 'footer' and restates then claimed
+            -- Where no column checks a total, it has to look like one.
+            when claimed = 'total' and {{ (not (not_records.totals or {}).of) | lower }} and (stands_apart or is_total and (adds_up or is_near_sum or is_rough or has_formula)) then claimed
+            else declared
+        end as skipped_as,
         count(case when is_any_total then 1 end) over file as totals,
         max(case when is_any_total then _record_number end) over file as last_total,
         lag(is_any_total, 1, true) over in_order as follows_total,
@@ -35,13 +38,16 @@ classified as (
         case
             when skipped_as is not null then null
             when claimed is not null then claimed
+            -- Programs write no headers or notes among their records, and often leave fields out.
+            when _is_structured and not (is_tally or stands_apart or is_total and (word is not null or is_proven or is_sure_total or is_last and says_little)) then null
             when is_header then 'header'
             when is_total then 'total'
-            when _record_number >= min(case when opens_footer or is_closing_figure and not is_total then _record_number end) over file then 'footer'
+            when not _is_structured and _record_number >= min(case when opens_footer or is_closing_figure and not is_total then _record_number end) over file then 'footer'
             -- The few figures below a file's only total, or its grand total, are such as a mean or a tax.
             when has_figures and not is_named and _record_number > last_total
                 and bool_or(_record_number = last_total and (totals = 1 or follows_total) and figures_so_far > 1 and figures - figures_so_far <= 3) over file then 'footer'
-            when is_note then 'note'
+            when is_note or is_tally then 'note'
+            when stands_apart then 'total'
             -- The headings of sections.
             when is_thin and follows_total and _record_number < last_total and totals > 1 then 'note'
             -- Above subtotals stand totals of a higher level, which say less still.
@@ -63,28 +69,23 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
 {% endmacro %}
 
 
-{#- Programs write these, and put nothing but records in them. -#}
-{% macro structured_formats() %}{{ return(['json', 'jsonl', 'parquet', 'orc', 'avro', 'xml', 'protobuf']) }}{% endmacro %}
+{#- The extensions of the formats that only programs write. Each format's name is among them. -#}
+{% macro structured_formats() %}{{ return('json|geojson|jsonl|ndjson|parquet|pq|orc|avro|xml|protobuf|pb|binpb') }}{% endmacro %}
 
 
 {#- The same for a feed's pending deliveries. -#}
 {% macro odd_lines_of(contract, delivered) %}
-    {%- set columns, not_records = weir.line_columns(contract.columns.values(), contract.key), contract.settings.not_records or {} -%}
-    {%- set structured = (weir.structured_formats() + ['ndjson', 'geojson', 'pq', 'pb', 'binpb']) | join('|') -%}
+    {%- set columns, not_records = weir.line_columns(contract.columns.values(), contract.settings), contract.settings.not_records or {} -%}
+    {%- set name = weir.literal('.' ~ contract.settings.format) if contract.settings.format else 'lower(deliveries.path)' -%}
     {%- set cells -%}
-        select
-            {%- for column in columns %}
-            nullif(trim({{ delivered[column.name] }}), '') as {{ column.cell }},
-            {%- endfor %}
-            raw._delivery_id, raw._record_number, deliveries.records as _records, raw._malformed
+        select {% for column in columns %}nullif(trim({{ delivered[column.name] }}), '') as {{ column.cell }}, {% endfor %}
+            raw._delivery_id, raw._record_number, deliveries.records as _records, raw._malformed, deliveries._is_structured
         from {{ contract.raw }} as raw
-        inner join raw._deliveries as deliveries on raw._delivery_id = deliveries.delivery_id
+        inner join (select *, {{ weir.fully_matches(name, '.*[.](?:' ~ weir.structured_formats() ~ ')(?:[.]gz)?') }} as _is_structured from raw._deliveries as deliveries) as deliveries
+            on raw._delivery_id = deliveries.delivery_id
         where {{ weir.is_pending('raw._delivery_id') }}
-            {%- if not contract.settings.format %}
-            and not {{ weir.fully_matches('lower(deliveries.path)', '.*[.](?:' ~ structured ~ ')(?:[.]gz)?') }}
-            {%- endif %}
     {%- endset -%}
-    {%- if not columns or modules.re.fullmatch(structured, contract.settings.format or '') -%}
+    {%- if not columns or not_records == {'look_for': []} -%}
         {{ weir.no_rows({'_delivery_id': 'integer', '_record_number': 'bigint', 'declared': 'varchar', 'suspected': 'varchar'}) }}
     {%- else -%}
         {{ weir.odd_lines(cells if not_records.keys() | reject('eq', 'look_for') | list else weir.worth_a_look(cells, columns), columns, not_records) }}
@@ -93,64 +94,64 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
 
 
 {#-
-    The cells of small files, and of the large ones that show a sign of other lines: a line anywhere that is mostly empty
-    or repeats a name, or among the last lines, a few that stand apart or carry much of their sum. So a large clean file is not sorted.
+    The cells of small files, and of the large ones that show a sign of other lines, so that a large clean file is not sorted.
+    Away from the ends, a word for a total is a sign only if it opens a cell. The last 500 lines are grouped in three ways:
+    by how much they fill, and by the first and the last word of their label.
 -#}
 {% macro worth_a_look(cells, columns) %}
-{%- set figures = columns | selectattr('figure') | list %}
+{%- set words -%}
+    lower(concat_ws('|', ''{% for column in columns if column.is_label %}, case when _record_number between 2 and _records - 20 then split_part({{ column.cell }}, ' ', 1) else {{ column.cell }} end{% endfor %}, ''))
+{%- endset %}
+{%- set ends -%}
+    (select *, {{ weir.line_label(columns) }} as label, {{ weir.filled_cells(columns) }} as filled,
+        _record_number = 1 or _record_number > _records - case when _is_structured then 2 else 20 end as is_at_end
+    from ({{ cells }}) as cells where _records > 500 and (_record_number = 1 or _record_number > _records - 500)) as ends
+{%- endset %}
 select * from ({{ cells }}) as cells
 where _delivery_id in (
     select _delivery_id from ({{ cells }}) as cells
-    where _record_number = 1 and _records <= 500 or _records > 500 and (
+    where _record_number = 1 and _records <= 500 or _records > 500 and not _is_structured and (
         {{ weir.filled_cells(columns[:6]) }} <= {{ columns[:6] | length // 2 }}
         {%- for column in columns[:2] %}
         or {{ weir.fully_matches(column.cell, weir.name_pattern(column) ~ '|[-=_*]{3,}') }}
         {%- endfor %}
-    )
-    {%- if figures %}
+    ) or _records > 500 and {{ weir.fully_matches(words, weir.total_words()) }}
     union all
     select _delivery_id
     from (
-        select
-            *,
-            _record_number = 1 or _record_number > _records - 20 as is_at_end,
-            count(*) over (partition by _delivery_id, position, filled) as alike,
-            avg(size) over (partition by _delivery_id, position, filled) as mean_of_alike
-        from (
-            select _delivery_id, _record_number, _records, position, {{ weir.filled_cells(columns) }} as filled, abs({{ weir.line_figure(figures) | indent(12) }}) as size
-            from (
-                select *, {{ weir.figure_cell(figures) }} as cell from ({{ cells }}) as cells cross join {{ weir.positions(figures) }}
-                where _records > 500 and (_record_number = 1 or _record_number > _records - 500)
-            ) as ends
-        ) as sized
-    ) as ends
-    group by _delivery_id, position
-    having 3 * sum(case when is_at_end then size end) > sum(size)
-        or bool_or(is_at_end and alike < 4)
-        or 3 * sum(case when alike < 200 then size end) > sum(size) and max(mean_of_alike) > 2 * min(mean_of_alike)
-    {%- endif %}
+        select *, abs(figure) as size, sum(abs(figure)) over (partition by _delivery_id, position order by _record_number rows unbounded preceding) as running,
+            sum(abs(figure)) over (partition by _delivery_id, position) as whole
+        from {{ weir.line_figures(ends, columns) | indent(8) }}
+    ) as summed
+    cross join (values (0), (1), (2)) as ways (way)
+    group by _delivery_id, position, way, case when way = 0 then cast(filled as varchar) when way = 1 then split_part(label, ' ', 1) else {{ weir.replace_all('label', '.* ', '') }} end
+    having 3 * sum(case when is_at_end then size end) > max(whole) or bool_or(is_at_end) and count(*) < 4 and way = 0
+        -- A few lines carry much of the sum. If only their label marks them, they repeat what lies between them, at one or two levels.
+        or count(*) < 200 and 3 * sum(size) > max(whole) and (way = 0 and 350 * avg(size) > max(whole){% for first in ['min', 'max'] %}
+            or round(cast(max(running{{ ' - size' if loop.last }}) - min(running{{ ' - size' if loop.last }}) as double) / nullif(cast(sum(size) - {{ first }}_by(size, _record_number) as double), 0), 1) in (1.5, 2, 3){% endfor %})
 )
 {% endmacro %}
 
 
 {#-
-    What each of the first 60 columns can tell of a line. An `id` or a `moment` names a record, a `number` may be summed,
-    and so may `text` in a feed that has no numbers. A path or a sheet gives its name to every line, and so tells nothing.
+    What each column can tell of a line. An `id` or a `moment` names a record. A `number` or a time may be summed, and so
+    may `text` in a feed that has no numbers. A path or a sheet gives its name to every line, and so tells nothing.
+    Of over 60 columns, the first 20 and the last 10 of each role stand for the rest, with those that describe a total.
 -#}
-{% macro line_columns(columns, key) %}
-    {% set described = [] %}
-    {% for column in columns if not column.settings.from_path and (column.name != 'sheet' or columns | length == 1) %}
+{% macro line_columns(columns, settings) %}
+    {% set described, kept, totals = [], [], (settings.not_records or {}).totals or {} %}
+    {% for column in columns if not column.settings.from_path and not (column.name == 'sheet' and settings.sheet and columns | length > 1) %}
         {% set family = weir.type_family(column.data_type) %}
-        {% set is_id = column.name in key or modules.re.search('(^|_)(id|key|no|nr|code)$', column.name | lower) %}
+        {% set is_id = column.name in weir.as_list(settings.key) or modules.re.search('(^|_)(id|key|no|nr|code)$', column.name | lower) %}
         {% set role = 'moment' if family in ['date', 'time', 'timestamp'] else 'id' if is_id else 'text' if family in ['text', 'boolean'] else 'number' %}
-        {% do described.append(dict(column, role=role, cell='_cell_' ~ loop.index, is_typed=family not in ['text', 'boolean'])) %}
+        {% do described.append(dict(column, role=role, cell='_cell_' ~ loop.index, is_typed=family not in ['text', 'boolean'], figure=family == 'time', is_label=role != 'number' or loop.first)) %}
     {% endfor %}
-    {% set described = described[:60] %}
     {% set summed = 'number' if described | selectattr('role', 'eq', 'number') | list else 'text' %}
     {% for column in described %}
-        {% do column.update(figure=column.role == summed, is_label=column.role != 'number' or loop.first) %}
+        {% set alike = described | selectattr('role', 'eq', column.role) | map(attribute='name') | list if described[60:] else [column.name] %}
+        {% do kept.append(dict(column, figure=column.figure or column.role == summed)) if column.name in alike[:20] + alike[-10:] + weir.as_list(totals.without) + weir.as_list(totals.of)[:1] %}
     {% endfor %}
-    {{ return(described) }}
+    {{ return(kept) }}
 {% endmacro %}
 
 

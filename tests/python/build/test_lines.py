@@ -41,13 +41,20 @@ STRAY = {
     "large_subtotals": ((ROWS + "Sum,,62.85\n") * 150, list(range(5, 751, 5))),
     "large_comment": (MANY + "# a new page,,\n" + MANY, [701]),
     "large_clean": (MANY, []),
-    "a_sum_by_chance": (ROWS + "Total,Bolt,62.85\n", []),
+    "a_sum_by_chance": (ROWS + "Usk,Bolt,62.85\n", []),
+    "a_name_by_chance": (ROWS + "Total,Bolt,6.85\n", []),
+    "every_column": (ROWS + "Total,All stores,62.85\n", [5]),
 }
 ALL_TEXT = {
     "header": (ROWS + "DEPOT,Part,cost\n" + ROWS, [5]),
     "large_header": (MANY + HEAD + MANY, [701]),
     "total": (ROWS + "All,,62.85\n", [5]),
     "footer": (ROWS + "-----,----,----\nEnd of the list,,\n", [5, 6]),
+}
+OBJECTS = {
+    "program": '{"depot": "Note: a depot with no figures yet"}',
+    "sum": '{"cost": 4}',
+    "named_sum": '{"depot": "Total", "part": "All", "cost": 4}',
 }
 
 
@@ -59,12 +66,17 @@ def project(tmp_path_factory):
     project.add_feed("stray", COLUMNS, lenient, files="*", extract="incremental")
     project.add_feed("all_text", dict.fromkeys(COLUMNS, "varchar"), lenient, files="*", extract="incremental")
     project.add_feed("keyed", COLUMNS, key="depot", extract="full", not_records=DECLARED)
+    hours = {"totals": {"of": "hours", "like": "Total *"}}
+    project.add_feed("shifts", {"name": "varchar", "hours": "time"}, files="*", not_records=hours)
     project.add_feed("trusted", COLUMNS, not_records={"look_for": []})
     for feed, files in (("covered", COVERED), ("stray", STRAY), ("all_text", ALL_TEXT)):
         for name, (text, *_) in files.items():
             project.deliver(f"{feed}/{name}.csv", HEAD + text.replace("Ely", name).replace("Depot 0", name))
     project.deliver("covered/wrong.csv", HEAD + ROWS + "All,,62.86\n")
-    project.deliver("stray/program.jsonl", '{"depot": "a", "part": "b", "cost": 1}\n' * 4 + '{"cost": 4}\n')
+    for name, last in OBJECTS.items():
+        project.deliver(f"stray/{name}.jsonl", '{"depot": "a", "part": "b", "cost": 1}\n' * 4 + last + "\n")
+    for name, total in (("right", "35:30"), ("wrong", "35:31")):
+        project.deliver(f"shifts/{name}.csv", f"name,hours\n{name},17:30\nBo,18:00\nTotal,{total}\n")
     project.deliver("keyed/2025-03-01.csv", HEAD + ROWS + "Ely,,62.85\n")
     project.deliver("trusted/2025-03-01.csv", HEAD + ROWS + "Usk,,62.85\n")
     book = openpyxl.Workbook()
@@ -98,8 +110,12 @@ def test_skipped_lines_are_listed_and_accounted_for(project):
 
 
 def test_a_total_that_does_not_add_up_holds_its_file(project):
-    held = project.rows("select path, reason from audit.deliveries where status <> 'accepted'")
-    assert held == [("covered/wrong.csv", "the total of cost in record 5 is not the sum of its records")]
+    held = project.rows("select path, reason from audit.deliveries where status <> 'accepted' order by 1")
+    assert held == [
+        ("covered/wrong.csv", "the total of cost in record 5 is not the sum of its records"),
+        ("shifts/wrong.csv", "the total of hours in record 3 is not the sum of its records"),
+    ]
+    assert counts(project, "shifts/right.csv") == ("accepted", 2, 1, 0)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +124,8 @@ def test_a_total_that_does_not_add_up_holds_its_file(project):
         (f"{feed}/{name}.csv", numbers)
         for feed, files in (("stray", STRAY), ("all_text", ALL_TEXT))
         for name, (_, numbers) in files.items()
-    ],
+    ]
+    + [(f"stray/{name}.jsonl", [5]) for name in OBJECTS if name != "program"],
 )
 def test_lines_that_no_contract_covers_are_quarantined(project, path, numbers):
     found = project.rows(f"select distinct record_number from audit.quarantine where path = '{path}' order by 1")

@@ -64,6 +64,9 @@ DOUBTFUL = {
         4,
         {"of": ["cost"], "like": ["*sum*"]},
     ),
+    "every column": (HEAD + ROWS + "Total,All stores,62.85\n", 4, {"of": ["cost"], "like": ["Total All stores *"]}),
+    "does not add up": ("part,cost\nNut,10\nPin,20\nTotal,35\n", 2, {"like": ["Total *"]}),
+    "durations": ("name,hours\nAl,17:30\nBo,18:00\nTotal,35:30\n", 2, {"of": ["hours"], "like": ["Total *"]}),
     "rounded": (HEAD + ROWS + "All,,63\n", 4, {"without": ["part"]}),
 }
 
@@ -117,6 +120,24 @@ def test_figures_below_the_records_are_a_question(tmp_path, ending, setting):
     with pytest.raises(WeirError, match="footers: record 3"):
         proposed(tmp_path, DATED + ending)
     assert proposed(tmp_path, DATED + ending, doubtful_lines="skip").settings["not_records"] == setting
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "setting"),
+    [
+        ("a.csv", "part,qty\nNut,5\nPin,9\nRows,2\n", {"notes": ["Rows *"]}),
+        ("a.json", '[{"part": "Nut", "cost": 5}, {"part": "Pin", "cost": 9}, {"part": "Total", "cost": 14}]',
+         {"totals": {"of": ["cost"], "like": ["Total *"]}}),
+        ("a.jsonl", '{"part": "Nut", "cost": 5}\n{"part": "Pin", "cost": 9}\n{"sum": 14}\n',
+         {"totals": {"without": ["part"]}}),
+    ],
+    ids=["a count", "a last object", "with a key of its own"],
+)  # fmt: skip
+def test_a_last_line_that_is_no_record_is_skipped_on_the_answer(tmp_path, name, text, setting):
+    (tmp_path / name).write_text(text)
+    proposal = propose({name: tmp_path / name}, {"doubtful_lines": "skip"})
+    assert (proposal.sources[0].records, proposal.settings["not_records"]) == (2, setting)
+    assert "will be quarantined" not in " ".join(proposal.notes)
 
 
 def test_the_tax_below_a_total_is_no_record(tmp_path):

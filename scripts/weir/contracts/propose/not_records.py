@@ -34,15 +34,17 @@ class Finder:
     typed: list[Column]
     value: Callable[[Column], str]
     """SQL for a column's typed value."""
+    settings: dict[str, Any]
 
     @cached_property
     def columns(self) -> list[Described]:
-        return list(self.weir.line_columns([describe(c.name, c.landed_as, c.data_type, {}) for c in self.typed], []))
+        typed = [describe(c.name, c.landed_as, c.data_type, self.settings | c.settings) for c in self.typed]
+        return list(self.weir.line_columns(typed, self.settings))
 
     def covered(self, setting: Mapping[str, Any]) -> set[tuple[int, int]]:
         """The lines that a build would skip."""
         source = cells(self.columns)
-        if "footers" in setting:  # Only these depend on arithmetic.
+        if "footers" in setting or "of" not in setting.get("totals", ["of"]):  # Only these depend on arithmetic.
             lines = self.weir.odd_lines(source, self.columns, setting)
         else:
             lines = f"with cells as ({source}), {self.weir.line_shapes(self.columns, setting)} from shaped"
@@ -55,7 +57,7 @@ class Finder:
         return f"Some lines look like {kinds}: {some(places)}"
 
 
-def settle(finder: Finder, settings: dict[str, Any], answer: str | None) -> list[str]:
+def settle(finder: Finder, answer: str | None) -> list[str]:
     """Add `not_records` to the settings, and give the notes to show. Doubtful lines need an `answer`: skip or keep."""
     sums = [finder.sources[line.file].name for line in finder.lines if line.kind == COINCIDENCE]
     notes = [f"The last line of {some(sums)} {IS_KEPT}"] if sums else []
@@ -69,8 +71,10 @@ def settle(finder: Finder, settings: dict[str, Any], answer: str | None) -> list
     if totals := _totals(finder):
         if "of" not in totals and not answer:
             wrong = finder.where([line for line in finder.lines if line.kind == "total"])
-            ask(f"{wrong}. Not all add up. To skip them unchecked, add --doubtful-lines skip")
+            ask(f"{wrong}. Not all add up. To skip them all the same, add --doubtful-lines skip")
         setting["totals"] = totals
+    elif answer == "skip":  # Totals that nothing checks or describes are skipped by their words.
+        finder = replace(finder, lines=[replace(x, kind="note") if x.kind == "total" else x for x in finder.lines])
     if any(line.kind == "header" for line in finder.lines):
         setting["headers"] = True
     setting |= _texts(finder)
@@ -78,7 +82,7 @@ def settle(finder: Finder, settings: dict[str, Any], answer: str | None) -> list
         kept = {f"{line.kind}s" for line in doubtful}
         setting["look_for"] = [kind for kind in KINDS if kind not in kept]
     if setting:
-        settings["not_records"] = setting
+        finder.settings["not_records"] = setting
     return [*notes, *_notes(finder, setting)] if finder.lines else notes
 
 
@@ -101,8 +105,7 @@ def _totals(finder: Finder) -> dict[str, list[str]]:
     totals = [line for line in finder.lines if line.kind == "total"]
     if not totals:
         return {}
-    numbers = [column for column in finder.typed if column.is_number]
-    checked = {"of": names} if (names := [c.name for c in numbers if _adds_up(finder, c)]) else {}
+    checked = {"of": names} if (names := [c.name for c in finder.typed if _adds_up(finder, c)]) else {}
     for description in _descriptions(finder, totals):
         if _places(totals) <= finder.covered({"totals": checked | description}) <= _places(finder.lines):
             return checked | description
@@ -111,14 +114,17 @@ def _totals(finder: Finder) -> dict[str, list[str]]:
 
 def _adds_up(finder: Finder, column: Column) -> bool:
     """In most files that have totals. The build holds the others."""
+    weir, text = finder.weir, identifier(column.landed_as)
     totals = "aside semi join (from odd where suspected = 'total') using (_delivery_id, _record_number)"
-    fields = f"_delivery_id, _record_number, try_cast({finder.value(column)} as decimal(30, 8)) as _figure"
+    is_summed = weir.has_digit(text) if column.is_number else weir.is_duration(f"trim({text})")
+    files = warehouse.value(finder.connection, f"select count(distinct _delivery_id) from {totals} where {is_summed}")
+    if not files:
+        return False
+    figure = finder.value(column) if column.is_number else weir.seconds(f"trim({text})")
+    fields = f"_delivery_id, _record_number, try_cast({figure} as decimal(30, 8)) as _figure"
     lines = f"select {fields}, false as _is_total from landed union all select {fields}, true from {totals}"
-    files = (
-        f"select count(distinct _delivery_id) from {totals} where {finder.weir.has_digit(identifier(column.landed_as))}"
-    )
-    wrong = f"select count(*) from ({finder.weir.wrong_totals(lines, '')})"
-    return bool(warehouse.value(finder.connection, f"select ({files}) > 0 and ({files}) >= 2 * ({wrong})"))
+    wrong = f"select count(*) from ({weir.wrong_totals(lines, '')})"
+    return bool(files >= 2 * warehouse.value(finder.connection, wrong))
 
 
 def _descriptions(finder: Finder, totals: list[Line]) -> Iterator[dict[str, list[str]]]:

@@ -36,15 +36,20 @@ class Line:
     text: str
 
 
-def set_aside(connection: Connection, weir: Macros, given: Mapping[str, Any], keeps_doubtful: bool) -> list[Line]:
+def set_aside(
+    connection: Connection, weir: Macros, given: Mapping[str, Any], keeps_doubtful: bool, is_structured: bool
+) -> list[Line]:
     """Move the lines that seem not to be records from `landed` and `malformed` to the table `aside`.
 
     Those that stay, as coincidences or on the user's word, are listed too.
     """
     connection.execute("create or replace table aside as from landed limit 0")
     names = [name for name in connection.table("landed").columns if name not in OWN_COLUMNS]
-    columns = weir.line_columns([_likely(connection, weir, name, given) for name in names], [])
-    odd = weir.odd_lines(weir.worth_a_look(cells(columns), columns), columns, {"look_for": [*KINDS, f"{COINCIDENCE}s"]})
+    columns = weir.line_columns([_likely(connection, weir, name, given) for name in names], given)
+    if not columns:
+        return []
+    source = weir.worth_a_look(cells(columns, is_structured), columns)
+    odd = weir.odd_lines(source, columns, {"look_for": [*KINDS, f"{COINCIDENCE}s"]})
     connection.execute(f"create or replace table odd as {odd}")
     moved = f"from odd where suspected <> '{COINCIDENCE}' and (is_sure or {not keeps_doubtful})"
     is_odd = f"(_delivery_id, _record_number) in (select _delivery_id, _record_number {moved})"
@@ -61,12 +66,13 @@ def set_aside(connection: Connection, weir: Macros, given: Mapping[str, Any], ke
     return [Line(*row) for row in connection.execute(query).fetchall()]
 
 
-def cells(columns: list[Described]) -> str:
+def cells(columns: list[Described], is_structured: bool = False) -> str:
     """A query of every line, as `odd_lines` takes it."""
     lines = "(from landed union all by name from malformed union all by name from aside)"
     texts = "".join(f"nullif(trim({column['landed']}), '') as {column['cell']}, " for column in columns)
     return f"""
-        select {texts} _delivery_id, _record_number, _records, _malformed from {lines}
+        select {texts} _delivery_id, _record_number, _records, _malformed, {is_structured} as _is_structured
+        from {lines}
         join (select _delivery_id, max(_record_number) as _records from {lines} group by 1) using (_delivery_id)
     """
 
@@ -79,11 +85,12 @@ def describe(name: str, header: str, data_type: str, spelling: Mapping[str, Any]
 def _likely(connection: Connection, weir: Macros, header: str, given: Mapping[str, Any]) -> Described:
     """A column has the type of most of its first values, or of its first two if a long footer outnumbers them."""
     text = weir.clean_text("original", "bigint", given)
-    [(count, moments, numbers, opens_with_numbers, commas, points)] = connection.execute(
+    [(count, moments, times, numbers, opens_with_numbers, commas, points)] = connection.execute(
         rf"""
         select
             count(*),
             count(*) filter (regexp_full_match(text, $1)),
+            count(*) filter ({weir.is_duration("text")}),
             count(*) filter (regexp_full_match(text, $2)),
             bool_and(regexp_full_match(text, $2)) filter (place <= 2),
             count(*) filter (regexp_matches(text, ',\d\d?\D*$|\.\d+[.,]\d')),
@@ -99,6 +106,7 @@ def _likely(connection: Connection, weir: Macros, header: str, given: Mapping[st
     name = naming.snake_case(header)
     is_number = numbers and (2 if not opens_with_numbers else 5) * numbers >= count and not naming.CODE.search(name)
     data_type = "timestamp" if moments and 2 * moments >= count else "double" if is_number else "varchar"
+    data_type = "time" if 2 * times > count else data_type
     spelling = {"decimal": "," if commas > points else ".", **given}
     return describe(name, header, data_type, spelling)
 

@@ -73,8 +73,8 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         lines = _study(proposal, connection, weir, files, reading, answer)
         spelling.settle(proposal.settings, proposal.columns, list(files))
         value = partial(_typed, weir, proposal.settings)
-        finder = not_records.Finder(connection, weir, lines, proposal.sources, proposal.columns, value)
-        proposal.notes += not_records.settle(finder, proposal.settings, answer)
+        finder = not_records.Finder(connection, weir, lines, proposal.sources, proposal.columns, value, proposal.settings)
+        proposal.notes += not_records.settle(finder, answer)
         _choose_event_time(proposal)
         proposal.sources = path_columns.placed(proposal.sources, proposal.settings)
         path_columns.add_columns(connection, proposal.sources, proposal.settings, proposal.columns)
@@ -109,8 +109,8 @@ def _study(
 
     def read(reading: readers.Settings) -> list[odd_lines.Line]:
         sources = load(connection, files, reading)
-        is_tabular = not proposal.formats <= set(weir.structured_formats())
-        lines = odd_lines.set_aside(connection, weir, settings, answer == "keep") if is_tabular else []
+        is_structured = proposal.formats <= set(weir.structured_formats().split("|"))
+        lines = odd_lines.set_aside(connection, weir, settings, answer == "keep", is_structured)
         proposal.sources = _without(sources, connection)
         proposal.columns = study_columns(connection, weir, proposal.sources, settings)
         return lines
