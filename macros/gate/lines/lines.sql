@@ -147,9 +147,10 @@ where _delivery_id in (
         {% do described.append(dict(column, role=role, cell='_cell_' ~ loop.index, is_typed=family not in ['text', 'boolean'], figure=family == 'time', is_label=role != 'number' or loop.first)) %}
     {% endfor %}
     {% set summed = 'number' if described | selectattr('role', 'eq', 'number') | list else 'text' %}
-    {% for column in described %}
-        {% set alike = described | selectattr('role', 'eq', column.role) | map(attribute='name') | list if described[60:] else [column.name] %}
-        {% do kept.append(dict(column, figure=column.figure or column.role == summed)) if column.name in alike[:20] + alike[-10:] + weir.as_list(totals.without) + weir.as_list(totals.of)[:1] %}
+    {% set names = weir.as_list(totals.without) + weir.as_list(totals.of)[:1] %}
+    {% for _, alike in described | groupby('role') %}{% do names.extend((alike[:20] + alike[-10:]) | map(attribute='name')) %}{% endfor %}
+    {% for column in described if described | length <= 60 or column.name in names %}
+        {% do kept.append(dict(column, figure=column.figure or column.role == summed)) %}
     {% endfor %}
     {{ return(kept) }}
 {% endmacro %}

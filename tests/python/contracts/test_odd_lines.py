@@ -75,6 +75,7 @@ FEEDS = {
         "no word": (SHIFTS + "Week,24:45\n", [], [4]),
         "times of day": (SHIFTS + "Di,17:15\n", [], []),
     },
+    ("name,worked,cost", ""): {"durations as text": ("Al,38:30,3\nBo,40:15,4\nCy,12:00,1\nAll,90:45,\n", [], [4])},
     ("name,town", ""): {
         "a count": ("Al,Ely\nBo,Rye\nRows,2\n", [], [3]),
         "a wrong count": ("Al,Ely\nBo,Rye\nRows,9\n", [], [3]),
@@ -151,7 +152,9 @@ def test_a_wide_feed_keeps_the_columns_that_tell():
 
 
 def test_the_structured_formats_are_the_readers():
-    extensions = {each[1:] for name, some in readers._EXTENSIONS.items() if name not in ("csv", "excel") for each in some}
+    extensions = {
+        each[1:] for name, some in readers._EXTENSIONS.items() if name not in ("csv", "excel") for each in some
+    }
     assert set(Macros().structured_formats().split("|")) == extensions
 
 

@@ -73,7 +73,9 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         lines = _study(proposal, connection, weir, files, reading, answer)
         spelling.settle(proposal.settings, proposal.columns, list(files))
         value = partial(_typed, weir, proposal.settings)
-        finder = not_records.Finder(connection, weir, lines, proposal.sources, proposal.columns, value, proposal.settings)
+        finder = not_records.Finder(
+            connection, weir, lines, proposal.sources, proposal.columns, value, proposal.settings
+        )
         proposal.notes += not_records.settle(finder, answer)
         _choose_event_time(proposal)
         proposal.sources = path_columns.placed(proposal.sources, proposal.settings)
