@@ -70,7 +70,7 @@ matched as (
         is_last and not has_name and abs(figure) = largest and figure <> 0 as towers,
         count_of_all > 3 and is_at_end and abs(2 * figure - sum_of_all) < 0.00005 as is_sum_of_rest,
         {{ weir.fully_matches('cell', '.*[1-9](?:[.,: ]?[0-9])+[.,: ]?[1-9].*') }} as is_precise, -- Three significant digits.
-        {{ weir.fully_matches('cell', '.*[1-9](?:[.,: ]?[0-9]){3,}[.,: ]?[1-9].*|[1-9][0-9]+:.*') }} as is_very_precise -- Five, or ten hours.
+        {{ weir.fully_matches('cell', '.*[1-9](?:[.,: ]?[0-9]){3,}[.,: ]?[1-9].*|(?:2[4-9]|[3-9][0-9]|[1-9][0-9]{2,}):.*') }} as is_very_precise -- Five, or more hours than a day has.
     from blocked
 ),
 

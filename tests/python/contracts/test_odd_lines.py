@@ -90,7 +90,7 @@ FEEDS = {
     },
     ("part,cost", ""): {
         "ten, twenty, thirty": ("A,10\nB,20\nTotal,30\n", [], [3]),
-        "of one record": ("A,10\nИтого,10\n", [], [2]),
+        "of one record": ("A,10\nYHTEENSÄ,10\n", [], [2]),
         "on top": ("合計,30\nA,10\nB,20\n", [], [1]),
         "too much": ("A,10\nB,20\nGrand total,45\n", [], [3]),
         "too little": ("A,10\nB,20\nC,20\nSumme,30\n", [], [4]),
