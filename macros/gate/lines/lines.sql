@@ -121,7 +121,7 @@ where _delivery_id in (
     from (
         select *, abs(figure) as size, sum(abs(figure)) over (partition by _delivery_id, position order by _record_number rows unbounded preceding) as running,
             sum(abs(figure)) over (partition by _delivery_id, position) as whole
-        from {{ weir.line_figures(ends, columns) | indent(8) }}
+        from {{ weir.line_figures(ends, columns) }}
     ) as summed
     cross join (values (0), (1), (2)) as ways (way)
     group by _delivery_id, position, way, case when way = 0 then cast(filled as varchar) when way = 1 then split_part(label, ' ', 1) else {{ weir.replace_all('label', '.* ', '') }} end
