@@ -8,11 +8,21 @@
 union all
 select
     _period, {{ weir.literal(column.name) }}, {{ weir.unit_of(column, feed) }},
-    {{ ('null, cast(%s as double)' if weir.is_number(column) else 'cast(%s as varchar), null') | format(column.sql) }}, count(*)
+    {{ ('null, cast(%s as double)' if weir.is_number(column) else 'cast(%s as varchar), null') | format(weir.category_of(column, feed)) }}, count(*)
 from profiled
-group by _period, {{ unit.sql ~ ', ' if unit }}{{ column.sql }}
+group by _period, {{ unit.sql ~ ', ' if unit }}{{ weir.category_of(column, feed) }}
 {%- endfor %}
 {% endmacro %}
+
+
+{#- SQL for the value to count. A text that draws a warning may be a personal one in the wrong cell. -#}
+{% macro category_of(column, feed) -%}
+    {%- if feed.get('tests') and weir.type_family(column.data_type) == 'text' and weir.has_personal_columns(feed) -%}
+        case when strpos(replace(_warnings, ',', ':') || ':', {{ weir.literal(':' ~ column.name ~ ':') }}) > 0 then {{ weir.shape_of(column.sql) }} else {{ column.sql }} end
+    {%- else -%}
+        {{ column.sql }}
+    {%- endif -%}
+{%- endmacro %}
 
 
 {#- Personal values must not be kept. Those of a key or a time hardly repeat, so counting each would tell nothing. -#}

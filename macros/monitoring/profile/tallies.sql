@@ -3,12 +3,12 @@
 {{ weir.row_tallies(feed) | trim }}
 {%- for column in feed.columns.values() if weir.is_tested_by_category(column, feed) %}
 union all
-select _period, {{ weir.literal(column.name) }}, '', 'category', cast({{ column.sql }} as varchar), count(*)
+select _period, {{ weir.literal(column.name) }}, '', 'category', cast({{ weir.category_of(column, feed) }} as varchar), count(*)
 from profiled
-group by _period, {{ column.sql }}
+group by _period, {{ weir.category_of(column, feed) }}
 {%- endfor %}
 {%- for monitor in feed.monitors | selectattr('test', 'eq', 'value_anomaly') %}
-{%- set entity, unit = feed.columns[monitor.entity].sql, weir.unit_of(monitor.column, feed) %}
+{%- set entity, unit = weir.category_of(feed.columns[monitor.entity], feed), weir.unit_of(monitor.column, feed) %}
 union all
 select
     _period, {{ weir.literal(monitor.column.name) }}, unit, {{ weir.literal(monitor.name) }}, entity,

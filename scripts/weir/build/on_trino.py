@@ -13,6 +13,7 @@ from weir.build.hooks import Hooks
 from weir.build.start import Build
 from weir.contracts.schema import Graph
 from weir.dbt.command import places
+from weir.dbt.errors import reword_errors
 from weir.dbt.invocation import lend
 from weir.dbt.project import Target, find_project
 from weir.engines.base import Engine
@@ -22,6 +23,7 @@ from weir.engines.trino.raw_files import Store
 from weir.engines.trino.session import Trino, connect, listed
 from weir.engines.trino.store import TrinoStore
 from weir.errors import WeirError
+from weir.privacy.errors import reworded
 from weir.state import warehouse
 from weir.state.home import Home
 from weir.text.names import identifier
@@ -79,6 +81,7 @@ def run(target: Target, arguments: Sequence[str]) -> int:
         releases = TrinoStore(home.published, trino)
         releases.mend()
 
+        reword_errors(TrinoAdapter, reworded)
         lend(TrinoAdapter, hooks := TrinoHooks(home, connection, releases, store))
         outcome = dbtRunner().invoke(arguments)
         if hooks.build:  # The audit is written in Trino, so the last hook fails when Trino does.

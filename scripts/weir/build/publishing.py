@@ -46,7 +46,7 @@ def publish_groups(engine: Engine, build: Build, record: Record, judged: list[Gr
         "changed_tables": outcome.changed,
         **outcome.dropped,
         "removed_releases": outcome.removed,
-        "exposed_pins": outcome.exposed,
+        "withdrawn_from_pins": outcome.withdrawn,
         "shown_contracts": before.get("shown_contracts", {}) | made_from["contracts"],
         "withheld_columns": (before.get("withheld_columns", {}) if record["blockers"] else {}) | withheld,
         "newly_withheld": [column for column in withheld if column not in before.get("withheld_columns", {})],

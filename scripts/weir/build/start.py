@@ -19,7 +19,7 @@ from weir.ingest.landing.inbox import Survey
 from weir.ingest.pull import settling
 from weir.publish import releases
 from weir.publish.manifest import DamagedManifest
-from weir.state import feeds, idle, ownership, runs, warehouse
+from weir.state import feeds, idle, ownership, permissions, runs, warehouse
 from weir.state.home import Home
 from weir.state.migrations import migrate
 
@@ -48,6 +48,7 @@ class Build:
 
 def start(connection: Connection, build: Build) -> None:
     invocation, home = build.invocation, build.home
+    permissions.guard(home)
     check_link(invocation.project)
     owner = ownership.check(home, invocation.target, invocation.schema)
     _check_history(connection, home, owner.taken_over_at)

@@ -103,11 +103,8 @@ def _personal(record: Record) -> Iterator[str]:
         yield f"Withheld as personal: {some(columns)}. To publish one, give it meta: {{personal: false}}."
     if removed := record.get("removed_releases"):
         yield f"Removed release {some(removed)}, which held a column that is now personal."
-    for pin, held in record.get("exposed_pins", {}).items():
-        yield (
-            f"Warning: The pin {pin} keeps a release that holds personal values ({some(held)}). "
-            f"Delete the link published/pins/{pin}, and the next build removes that release."
-        )
+    for pin, lost in record.get("withdrawn_from_pins", {}).items():
+        yield f"Took out of the pin {pin}, as it now counts as personal: {some(lost)}."
 
 
 def against_published(record: Record) -> str:

@@ -78,7 +78,7 @@ def command(feed: str, path: Path, **options: Any) -> None:
         kept = contract.with_suffix(".desc")
         copies[kept] = Path(options["descriptor"])
         proposal.settings["descriptor"] = kept.relative_to(project).as_posix()
-    models = model_files(project, feed, proposal.monitoring.every)
+    models = model_files(project, feed, proposal.monitoring.every, is_published=proposal.is_published)
     write_new({**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal), **models})
 
     click.echo(summary(proposal, choice.skipped))

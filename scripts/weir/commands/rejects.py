@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Write a feed's rejected rows, whole and with their reasons, to be corrected and sent again."""
     from weir.inspect.rejects import rows, sheets
-    from weir.state import warehouse
+    from weir.state import permissions, warehouse
     from weir.text.terminal import printable
 
     home, write = find_home(), sheets.writer(output)
@@ -39,7 +39,7 @@ def command(
     with warehouse.open_built(home) as connection:
         rejects = rows.gather(connection, feed, files, [day.date() for day in dates], since.date() if since else None)
     if count := rejects.table.num_rows:
-        with sheets.privately(output) as stream:
+        with permissions.privately(output) as stream:
             write(rejects, stream)
         click.echo(f"Wrote {count:,} rejected row(s) to {output}, which only you can read.")
     else:

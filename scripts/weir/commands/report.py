@@ -19,9 +19,10 @@ from weir.dbt.project import find_home
 def command(output: Path | None) -> None:
     """Write one HTML page on the last build, green or failed: the verdict, what to do, and the evidence."""
     from weir.inspect.report.page import render
-    from weir.state.files import write_atomically
+    from weir.state.permissions import privately
 
     home = find_home(or_trino=True)
-    file = output or home.root / "report.html"
-    write_atomically(file, render(home))
+    file = output or home.report
+    with privately(file) as stream:
+        stream.write(render(home).encode())
     click.echo(f"Wrote {file}")

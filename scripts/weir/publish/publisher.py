@@ -32,8 +32,8 @@ class Outcome:
     """The tables that were added, altered or removed."""
     removed: list[str] = field(default_factory=list)
     """The earlier releases that were deleted for holding a column that is now personal."""
-    exposed: dict[str, list[str]] = field(default_factory=dict)
-    """The pins that keep such a release, with those columns."""
+    withdrawn: dict[str, list[str]] = field(default_factory=dict)
+    """The pins that kept such a release, with the columns that were taken out of it."""
     dropped: dict[str, list[str]] = field(default_factory=dict)
     """The `removed_tables` and `removed_columns`, if the release before had any that this one lacks."""
 
@@ -74,9 +74,9 @@ def publish(
 
         before = release_ids(published)
         prune(published, keep)
-        removed, exposed = purge(published, marts, marks or {})
+        removed, withdrawn = purge(store, marts, marks or {})
         store.sweep(has_lost_one=before != release_ids(published))
-        return Outcome(release.id, is_new, changed, removed, exposed, dropped)
+        return Outcome(release.id, is_new, changed, removed, withdrawn, dropped)
 
 
 def rollback(store: Store, id: str | None = None) -> Outcome:

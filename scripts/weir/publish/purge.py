@@ -1,30 +1,48 @@
-"""Remove the earlier releases that hold a column which has since become personal."""
+"""Take a column that has become personal out of earlier releases. A pinned one loses the column; others go whole."""
 
+import os
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
-from weir.publish.manifest import Manifest
+from weir.publish.groups import GROUPS
+from weir.publish.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from weir.publish.mart import Mart
-from weir.publish.releases import current_id, discard, list_releases, pins
+from weir.publish.releases import STAGING, current_id, discard, list_releases, pins
+from weir.publish.store import Store
+from weir.publish.survey import survey
+from weir.state.files import sync
 
 Marks = dict[str, list[str]]
 """The columns that each model marks personal."""
 MARKS = "personal"
 """Their key in a manifest."""
+WITHDRAWN = "withdrawn"
+"""In a pinned release's manifest: when each column that it has lost was taken out."""
+SUCCESSOR = ".successor"
+"""The ending of a finished copy of a pinned release, which is about to take its place."""
 
 
-def purge(published: Path, marts: list[Mart], marks: Marks) -> tuple[list[str], dict[str, list[str]]]:
-    """Give the releases removed, and each pin that saved one, with the columns at fault."""
-    if not any(marks.values()) and not any(mart.personal for mart in marts):
-        return [], {}
-    removed, pinned = [], pins(published)
-    exposed: dict[str, list[str]] = {}
-    for release in list_releases(published):
-        if release.id != current_id(published) and (columns := _personal_columns(release, marts, marks)):
-            exposed |= {name: columns for name, id in pinned.items() if id == release.id}
-            if release.id not in pinned.values():
+def purge(store: Store, marts: list[Mart], marks: Marks) -> tuple[list[str], dict[str, list[str]]]:
+    """Give the releases removed, and the columns that each pin lost."""
+    published, removed = store.published, []
+    pinned, lost = pins(published), _succeed(published)
+    if any(marks.values()) or any(mart.personal for mart in marts):
+        for release in list_releases(published):
+            if release.id == current_id(published):
+                continue
+            columns = _personal_columns(release, marts, marks)
+            if release.id in pinned.values():
+                # Its marks are renewed even so, or a column that a mart drops later would count as untraceable.
+                if columns or has_new_marks(release, marks):
+                    _write_successor(store, release, columns, marks)
+                    lost[release.id] = lost.get(release.id, []) + _succeed(published)[release.id]
+            elif columns:
                 discard(published, release.id)
                 removed.append(release.id)
-    return removed, exposed
+    return removed, {name: lost[id] for name, id in pinned.items() if lost.get(id)}
 
 
 def has_new_marks(release: Manifest, marks: Marks) -> bool:
@@ -37,5 +55,68 @@ def _personal_columns(release: Manifest, marts: list[Mart], marks: Marks) -> lis
     is_outdated = has_new_marks(release, marks)
     personal = {f"{mart.name}.{column}".lower() for mart in marts for column in mart.personal}
     cleared = {f"{mart.name}.{column}".lower() for mart in marts for column in mart.columns}
-    held = [f"{table.name}.{column.name}" for table in release.tables.values() for column in table.columns]
-    return [name for name in held if name.lower() in personal or (is_outdated and name.lower() not in cleared)]
+    return [n for n in _columns(release) if n.lower() in personal or (is_outdated and n.lower() not in cleared)]
+
+
+def _columns(release: Manifest) -> list[str]:
+    return [f"{table.name}.{column.name}" for table in release.tables.values() for column in table.columns]
+
+
+def _write_successor(store: Store, release: Manifest, columns: list[str], marks: Marks) -> None:
+    """The tables at fault are written anew, as their files may be links to those of other releases."""
+    marts, untouched = [], {}
+    for name, table in release.tables.items():
+        kept = [column.name for column in table.columns if f"{name}.{column.name}" not in columns]
+        if len(kept) == len(table.columns):
+            untouched[name] = table
+        # A damaged table goes whole: writing it anew would vouch for whatever its files now hold.
+        elif kept and not store.damage(replace(release, tables={name: table})):
+            date = table.partition_by if table.partition_by in kept else None
+            as_json = (release.folder / f"{name}.json").exists()
+            marts.append(Mart(name, store.relation(release, table), kept, date, as_json=as_json))
+
+    tables = {mart.name: survey(store, mart, None, {}) for mart in marts}
+    draft = store.write(marts, replace(release, folder=store.published / STAGING / release.id, tables=tables), None)
+    draft = replace(draft, tables=dict(sorted((untouched | draft.tables).items())))
+    for table in untouched.values():
+        for file in (*map(table.file, table.parts), f"{table.name}.json"):
+            _link(release.folder / file, draft.folder / file)
+
+    now, provenance = datetime.now(UTC).isoformat(timespec="seconds"), release.provenance | {MARKS: marks}
+    if gone := sorted(set(_columns(release)) - set(_columns(draft))):
+        provenance[WITHDRAWN] = provenance.get(WITHDRAWN, {}) | dict.fromkeys(gone, now)
+    if isinstance(groups := provenance.get(GROUPS), dict):
+        provenance[GROUPS] = {
+            name: group | {"tables": [table for table in group["tables"] if table in draft.tables]}
+            for name, group in groups.items()
+        }
+    write_manifest(replace(draft, provenance=provenance))
+    # A file that was altered is known by being younger than its manifest.
+    shutil.copystat(release.folder / MANIFEST, draft.folder / MANIFEST)
+    sync(draft.folder.rename(release.folder.with_suffix(SUCCESSOR)).parent)
+
+
+def _link(file: Path, to: Path) -> None:
+    if file.is_file():
+        to.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(file, to)
+        except OSError:  # The file system has no hard links, or the file is another user's.
+            sync(Path(shutil.copy2(file, to)))
+
+
+def _succeed(published: Path) -> dict[str, list[str]]:
+    """Two folders cannot be swapped in one step, so this also finishes what a killed process began.
+
+    Gives, by release, the columns that went.
+    """
+    lost = {}
+    for successor in sorted(published.glob(f"releases/*{SUCCESSOR}")):
+        folder, withdrawn = successor.with_suffix(""), read_manifest(successor).provenance.get(WITHDRAWN, {})
+        known = {}
+        if folder.exists():
+            known = read_manifest(folder).provenance.get(WITHDRAWN, {})
+            folder.rename(published / STAGING / f"succeeded-{uuid4()}")
+        sync(successor.rename(folder).parent)
+        lost[folder.name] = [column for column in withdrawn if column not in known]
+    return lost

@@ -1,8 +1,8 @@
 """What the publisher asks of the place that holds the marts' rows. Manifests and links are files for any store."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from weir.errors import WeirError
 from weir.publish.manifest import Column, Manifest, Part, Table
 from weir.publish.mart import Mart
 from weir.publish.releases import exclusively
+from weir.state.permissions import for_others
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -63,9 +64,11 @@ class Store(ABC):
     def sweep(self, has_lost_one: bool) -> None:  # noqa: B027
         """Delete the rows that no release has any longer, if they do not go with a release's folder."""
 
-    def locked(self, verb: str) -> AbstractContextManager[None]:
+    @contextmanager
+    def locked(self, verb: str) -> Iterator[None]:
         """Around each publish and rollback. A store adds its own recovery, and says what it could not `verb`."""
-        return exclusively(self.published)
+        with for_others(), exclusively(self.published):
+            yield
 
     def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """A store may do several at once."""

@@ -14,19 +14,22 @@ def contract_path(project: Path, feed: str) -> Path:
     return folders(project, "model-paths")[0] / "staging" / feed / f"{feed}.yml"
 
 
-def model_files(project: Path, feed: str, every: str = "day", waits_for: Iterable[str] = ()) -> dict[Path, str]:
+def model_files(
+    project: Path, feed: str, every: str = "day", waits_for: Iterable[str] = (), is_published: bool = True
+) -> dict[Path, str]:
     """`waits_for` names the models that the feed's rules refer to."""
     staging = contract_path(project, feed).parent
     waits = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in waits_for)
     group = {staging / f"{feed}_group.yml": render("feed/group.yml", feed=feed)}
-    return ({} if f"group {feed}" in used_names(project) else group) | {
+    published = {staging.parents[1] / "published" / f"{feed}.sql": render("feed/published.sql", feed=feed)}
+    published |= {} if f"group {feed}" in used_names(project) else group
+    return (published if is_published else {}) | {
         staging / f"screened_{feed}.sql": waits + f"{{{{ weir.screen('{feed}') }}}}\n",
         staging / f"deliveries_{feed}.sql": f"{{{{ weir.judge('{feed}') }}}}\n",
         staging / f"stg_{feed}.sql": f"{{{{ weir.stage('{feed}') }}}}\n",
         staging / f"profile_{feed}.sql": f"{{{{ weir.profile('{feed}', every='{every}') }}}}\n",
         staging / f"monitor_{feed}.sql": f"{{{{ weir.monitor('{feed}') }}}}\n",
         staging / f"{feed}_gate.yml": render("feed/gate.yml", feed=feed),
-        staging.parents[1] / "published" / f"{feed}.sql": render("feed/published.sql", feed=feed),
     }
 
 

@@ -14,6 +14,8 @@ from weir.errors import WeirError
 from weir.state.files import backdate
 
 BRACE = "{{ '{' }}"
+DESCRIPTOR = ".desc"
+"""Of the files that are copied, the only kind that is code and not data."""
 
 
 def render(template: str, **values: object) -> str:
@@ -69,12 +71,18 @@ def write_new(files: Mapping[Path, str | Path]) -> None:
             draft = path.with_name(".weir.part")
             undo.callback(draft.unlink, missing_ok=True)
             if isinstance(content, Path):
-                shutil.copyfile(content, draft)
+                _copy(content, draft, is_private=path.suffix != DESCRIPTOR)
                 backdate(draft)
             else:
                 draft.write_text(content, encoding="utf-8")
             undo.callback(draft.rename(path).unlink)
         undo.pop_all()
+
+
+def _copy(file: Path, to: Path, is_private: bool) -> None:
+    to.unlink(missing_ok=True)
+    to.touch(0o600 if is_private else 0o666)
+    shutil.copyfile(file, to)
 
 
 def _is_copy(path: Path, content: str | Path) -> bool:

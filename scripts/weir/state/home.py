@@ -40,3 +40,7 @@ class Home:
     @property
     def audit(self) -> Path:
         return self.root / "audit"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from weir.errors import WeirError
 from weir.state.files import write_atomically
 from weir.state.home import Home
+from weir.state.permissions import for_others
 
 OWNER = ".owner.json"
 
@@ -39,4 +40,5 @@ def check(home: Home, target: str, schema: str) -> Owner:
 
 
 def claim(home: Home, owner: Owner) -> None:
-    write_atomically(home.published / OWNER, json.dumps(asdict(owner)))
+    with for_others():
+        write_atomically(home.published / OWNER, json.dumps(asdict(owner)))

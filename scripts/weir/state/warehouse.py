@@ -14,6 +14,7 @@ from weir.contracts import Contract
 from weir.contracts.validation import choices
 from weir.errors import WeirError
 from weir.state.home import FORMAT_VERSION, Home
+from weir.state.permissions import guard
 
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 WAIT_SECONDS = 60
@@ -61,6 +62,8 @@ def open_built(home: Home, read_only: bool = True, needs: str = "audit.deliverie
     unbuilt = WeirError(f"Nothing has been built in {home.root} yet. Run: dbt build")
     if not home.warehouse.exists():
         raise unbuilt
+    if not read_only:
+        guard(home)
     with connect(home.warehouse, read_only=read_only) as connection:
         if not has_table(connection, needs):
             raise unbuilt

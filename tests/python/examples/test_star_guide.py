@@ -23,7 +23,7 @@ def test_the_guide_builds_a_star_in_under_thirty_lines_of_sql(tmp_path):
 
     shop = Project(tmp_path / "shop")
     assert 10 < sum(len(model.read_text().splitlines()) for model in shop.root.glob("models/*.sql")) < 30
-    recipients = "select distinct order_id, name from fct_sales join dim_customer on recipient_key = customer_key"
-    assert sorted(shop.published(recipients)) == [("A1", "Flo"), ("A2", None)]
+    recipients = "select distinct order_id, city from fct_sales join dim_customer on recipient_key = customer_key"
+    assert sorted(shop.published(recipients)) == [("A1", "Wells"), ("A2", None)]
     assert shop.published("select count(*) from dim_date") == [(31,)]
     assert shop.rows("select status from audit.checks where check_name like '%reconciles%'") == [("pass",)]

@@ -9,10 +9,11 @@ from harness import Project
 from weir.publish.files.store import FileStore
 from weir.publish.mart import Mart
 from weir.publish.publisher import publish
-from weir.publish.releases import list_releases, pin, unpin
+from weir.publish.releases import list_releases, pin
 
 pytestmark = pytest.mark.xdist_group("test_personal")
 
+MANIFEST = "published/pins/study/manifest.json"
 PUBLISHED = "{{ config(materialized='table', meta={'publish': true}) }}\n"
 MARTS = {
     "loud": "{{ config(materialized='ephemeral') }} select id, upper(email) as shout, town "
@@ -73,7 +74,6 @@ def story(tmp_path_factory):
     seen.doubtful_columns = columns(project)
 
     project.write("models/whole.yml", marks("whole", blob=True))
-    unpin(published, "study")
     seen.settled = project.build().output
     seen.project = project
     return seen
@@ -106,9 +106,13 @@ def test_a_column_that_cannot_be_traced_blocks_publishing_until_it_is_marked(sto
 def test_earlier_releases_that_hold_the_column_go_unless_pinned(story):
     assert story.releases == ["000001", "000003"]
     assert "Removed release 000002" in story.marked
-    assert "Delete the link published/pins/study" in story.marked
-    assert release_ids(story.project) == ["000003", "000004"]
-    assert "Removed release 000001" in story.settled
+    assert "Took out of the pin study, as it now counts as personal: contacts.contact" in story.marked
+    assert "Took out" not in story.settled and "withdrawn" in (story.project.home / MANIFEST).read_text()
+
+
+def test_a_pin_that_has_lost_a_column_is_verified_on_the_rest(story):
+    said = story.project.weir("dataset", "verify", "study").output
+    assert "'study' is verified" in said and "so not compared: contacts.contact on 20" in said
 
 
 def test_no_file_under_published_holds_a_personal_value(story):

@@ -7,7 +7,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts.patterns import PLACEHOLDERS, compile_pattern, match
-from weir.contracts.propose import naming
+from weir.contracts.propose import naming, rules
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.file_patterns import UNNAMED
 from weir.contracts.propose.sources import Source
@@ -58,7 +58,7 @@ def add_columns(connection: Connection, sources: list[Source], settings: dict[st
                 landed_as=name,
                 empty_rows=0,
                 is_keyword=name in naming.keywords(),
-                looks_personal=bool(naming.PERSONAL.search(name)),
+                looks_personal=rules.is_personal_name(name),
                 has_commas=False,
                 settings={"from_path": placeholder},
             )

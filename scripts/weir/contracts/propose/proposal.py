@@ -10,7 +10,18 @@ from duckdb import DuckDBPyConnection as Connection
 from pydantic import ValidationError
 
 from weir.contracts import Feed
-from weir.contracts.propose import keys, layout, naming, not_records, odd_lines, path_columns, repeats, rules, spelling
+from weir.contracts.propose import (
+    keys,
+    layout,
+    naming,
+    not_records,
+    odd_lines,
+    path_columns,
+    personal,
+    repeats,
+    rules,
+    spelling,
+)
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
 from weir.contracts.propose.sources import Source, load, scratch
@@ -48,6 +59,10 @@ class Proposal:
         return not self.settings.keys() & {"key", "extract"}
 
     @property
+    def is_published(self) -> bool:
+        return not self.columns or not all(column.looks_personal for column in self.columns)
+
+    @property
     def extent(self) -> str:
         rows, files = sum(source.records for source in self.sources), len(self.sources)
         return f"{rows:,} row{'s' * (rows != 1)} in {files:,} file{'s' * (files != 1)}"
@@ -82,6 +97,7 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         path_columns.add_columns(connection, proposal.sources, proposal.settings, proposal.columns)
         _consider_repeats(proposal, connection, value)
         _require_values(proposal)
+        proposal.notes += personal.mark(proposal.columns, proposal.settings, files.values())
         proposal.monitoring = propose_monitoring(connection, proposal.settings, proposal.columns, files, value)
     return proposal
 

@@ -1,5 +1,7 @@
 """Rules that the data satisfies. What it merely happens to satisfy only warns, so later files still load."""
 
+import re
+
 from weir.contracts.propose import naming
 from weir.contracts.propose.values import Values
 from weir.scaffold.writing import as_yaml
@@ -8,6 +10,16 @@ WARN = "config: {severity: warn}"
 MOST_CATEGORIES = 8
 ROWS_PER_CATEGORY = 10
 """With fewer of any category, there are likely others still unseen."""
+ALSO_PERSONAL = re.compile(
+    r"(^|_)(passwd|pwd|cvv|cvc|credit_card|(card|cc)_?(number|num|no)|social_security|(e_?mail|ip)_?addr(ess)?"
+    r"|(tele|cell|mobile)_?phone|phone_?number|dateofbirth)[0-9]*(_|$)|(^|_)(e_?mail|phone|address)[0-9]+$"
+)
+ABOUT_PERSONAL = re.compile(
+    r"^(is|has|n|num|count|no)_|_(opt_?in|opt_?out|consent|verified|confirmed|valid|enabled|subscribed|sent|opened|opens"
+    r"|clicks|bounced|flag|status|type|kind|count|rate|campaign|template|provider|os|app|version|model|brand|sales"
+    r"|at|on|date|time|timestamp|ts)$|(?<!national)(?<!tax)(?<!passport)(?<!mail)_(id|key)$"
+)
+"""Such as email_opt_in, email_sent_at and address_id, which tell of a personal value and do not hold it."""
 
 
 def value_rules(values: Values, name: str, data_type: str) -> list[str]:
@@ -30,5 +42,11 @@ def _categories(values: Values) -> list[str]:
     return sorted(counts) if is_plain else []
 
 
+def is_personal_name(name: str) -> bool:
+    """A bare `name` is judged later, by the company that it keeps."""
+    is_about = ABOUT_PERSONAL.search(name) and not naming.BIRTH.search(name)
+    return name != "name" and bool(naming.PERSONAL.search(name) or ALSO_PERSONAL.search(name)) and not is_about
+
+
 def looks_personal(values: Values, name: str) -> bool:
-    return bool(naming.PERSONAL.search(name) or values.matching(r".*[^@\s]@[^@\s]+\.\pL{2,}.*"))
+    return bool(is_personal_name(name) or values.matching(r".*[^@\s]@[^@\s]+\.\pL{2,}.*"))

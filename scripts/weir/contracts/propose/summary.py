@@ -36,5 +36,3 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
         yield f"{key.name} could be the key. Until the contract says so, a row that is sent again {fate}."
         if key.resent:
             yield f"Rows that repeat the {key.name} of another file, and that such a key would replace: {key.resent:,}."
-    if personal := [column.name for column in proposal.columns if column.looks_personal]:
-        yield f"Likely personal, and published unless the contract says personal: true: {', '.join(personal)}."

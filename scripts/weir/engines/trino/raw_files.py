@@ -10,12 +10,13 @@ from pyarrow import fs
 
 from weir.errors import WeirError
 from weir.state.files import sync
+from weir.state.permissions import for_others
 
 FILE = "data.parquet"
 
 
 class Store:
-    """Each of its folders holds one file."""
+    """Each of its folders holds one file. They follow the umask, as Trino may run as another user."""
 
     def __init__(self, location: str) -> None:
         try:
@@ -29,7 +30,8 @@ class Store:
 
     def folder(self, name: str) -> str:
         """Make a folder, and give its address for Trino, which leaves out Arrow's options and credentials."""
-        self.files.create_dir(f"{self.root}/{name}")
+        with for_others():
+            self.files.create_dir(f"{self.root}/{name}")
         return f"{self.scheme}://{self.root}/{name}"
 
     def write(self, name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
@@ -37,7 +39,9 @@ class Store:
         self.folder(name)
         file = f"{self.root}/{name}/{FILE}"
         draft = f"{self.root}/{name}/.{FILE}" if self.is_local else file
-        with pq.ParquetWriter(draft, schema, filesystem=self.files, compression="zstd") as writer:
+        with for_others():
+            writer = pq.ParquetWriter(draft, schema, filesystem=self.files, compression="zstd")
+        with writer:
             for batch in batches:
                 writer.write_batch(batch)
         if self.is_local:

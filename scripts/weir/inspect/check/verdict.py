@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from weir.inspect.check.trial import Trial
-from weir.privacy.masking import Row, mask, may_be_personal
+from weir.privacy.masking import Row, mask, rejected
 from weir.state import warehouse
 from weir.text.names import identifier
 
@@ -56,7 +56,7 @@ def failures(trial: Trial, per_rule: int | None = None) -> list[Row]:
         order by record_number, severity, column_name, rule
     """
     found = warehouse.records(trial.connection, query, per_rule)
-    return [row | {"value": mask(row["value"], may_be_personal(row["column_name"], personal))} for row in found]
+    return [row | {"value": rejected(row["value"], row["column_name"], personal)} for row in found]
 
 
 def rows(trial: Trial) -> Iterator[Row]:

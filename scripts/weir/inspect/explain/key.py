@@ -1,7 +1,7 @@
 """What happened to a key: each record that was delivered with it, the verdict on each, and its rows in the marts."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from duckdb import DuckDBPyConnection as Connection
 
@@ -10,7 +10,7 @@ from weir.errors import WeirError
 from weir.ingest.readers import STORED
 from weir.inspect.explain.marts import mart_rows
 from weir.privacy.lineage import Lineage, Personal
-from weir.privacy.masking import Row, more, shown
+from weir.privacy.masking import Row, more, rejected, shown
 from weir.state import warehouse
 from weir.state.home import Home
 from weir.text import terminal
@@ -31,7 +31,7 @@ def explain_key(home: Home, feed: str, values: Sequence[str], limit: int) -> Ite
         total = records[0]["_total"] if records else 0
         yield f"{feed} has {total:,} record(s) with {key}." if total else f"No record of {feed} has {key}."
         for record in reversed(records):
-            yield "\n".join(_describe(connection, contract, record, hidden))
+            yield "\n".join(_describe(connection, contract, record, hidden, given))
         yield more(total, len(records))
         if records:
             yield from mart_rows(personal, feed, wanted, limit)
@@ -117,7 +117,12 @@ def _records(
     return warehouse.records(connection, query, *wanted.values())
 
 
-def _describe(connection: Connection, contract: Contract, record: Row, hidden: set[str]) -> Iterator[str]:
+def _describe(
+    connection: Connection, contract: Contract, record: Row, hidden: set[str], given: Collection[str]
+) -> Iterator[str]:
+    """In a record that does not count, any value may be in the wrong cell. Those that were `given` are known."""
+    is_rejected = record["_errors"] or record["_status"] != "accepted"
+    doubtful = {column.name for column in contract.columns if is_rejected}
     revision = f" (revision {record['_revision']})" if record["_revision"] > 1 else ""
     verdict = _verdict(record, contract.settings.extract == "full")
     yield f"{record['_path']}{revision}, record {record['_record_number']:,}: {verdict}"
@@ -126,12 +131,14 @@ def _describe(connection: Connection, contract: Contract, record: Row, hidden: s
             "select rule, column_name, reason from audit.rules where feed = ? and list_contains(split(?, ','), rule_id)"
         )
         for rule, column, reason in connection.execute(query, [contract.feed, record[verdicts]]).fetchall():
+            doubtful.add(column)
             data_type = next((c.data_type for c in contract.columns if c.name == column), None)
             yield f"  {word} {rule}: {column or 'it'} {reason or f'cannot be read as {data_type}'}"
     if record["_malformed"] is not None:
         fields = shown(record["_malformed"], bool(hidden))
     else:
         values = {c.name: shown(record[c.name], c.name.lower() in hidden) for c in contract.columns}
+        values |= {name: shown(rejected(record[name], name, hidden)) for name in values.keys() & doubtful - {*given}}
         fields = ", ".join(f"{name}={value or ''}" for name, value in values.items())
     yield textwrap.fill(
         terminal.printable(fields), 120, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False

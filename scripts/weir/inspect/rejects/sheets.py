@@ -1,11 +1,8 @@
 """Write rows so that a spreadsheet shows each cell as the text that it is, and weir reads the same value back."""
 
 import codecs
-import os
 import re
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -33,19 +30,6 @@ def writer(file: Path) -> Callable[[Rejects, IO[bytes]], None]:
     if file.suffix.lower() not in writers:
         raise WeirError(f"Cannot tell what kind of file {file} is to be. End its name with .xlsx or .csv.")
     return writers[file.suffix.lower()]
-
-
-@contextmanager
-def privately(file: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all, and only its owner can read it."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".", suffix=".part")
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            yield stream
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _csv(rejects: Rejects, stream: IO[bytes]) -> None:

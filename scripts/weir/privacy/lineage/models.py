@@ -75,7 +75,7 @@ def record_models(connection: Connection, graph: Mapping[str, Mapping[str, Node]
                 table_of(nodes[parent]) for parent in node.get("depends_on", {}).get("nodes", []) if parent in nodes
             ],
             meta=json.loads(json.dumps(node["config"].get("meta") or {}, default=str)),
-            marks=_marks(node),
+            marks=marks_of(node),
             sql=built.get(id) or (old[table].sql if table in old else None),
             added=_snapshot_columns(node["config"]) if node["resource_type"] == "snapshot" else {},
         )
@@ -97,9 +97,9 @@ def table_of(node: Node) -> str:
     return (f"{EPHEMERAL}{name}" if is_ephemeral else f"{node['schema']}.{name}").lower()
 
 
-def _marks(node: Node) -> dict[str, bool]:
+def marks_of(node: Node) -> dict[str, bool]:
     """Only a plain `false` clears a column, so that a slip such as "no" errs towards withholding it."""
-    metas = {name: column["meta"] | column["config"]["meta"] for name, column in node["columns"].items()}
+    metas = {name: column["meta"] | column["config"]["meta"] for name, column in node.get("columns", {}).items()}
     return {
         name.strip('"').lower(): meta["personal"] is not False
         for name, meta in metas.items()

@@ -10,7 +10,7 @@ from weir.privacy.lineage.models import ANY, EPHEMERAL, Model, Origin
 from weir.state import warehouse
 from weir.text.names import fold
 
-QUOTING_TABLES = ("audit.quarantine", "audit.warnings")
+QUOTING_TABLES = ("audit.quarantine", "audit.warnings", "audit.skipped")
 EVENT_COLUMNS = ("_event_date", "first_event_date", "last_event_date")
 
 
@@ -134,7 +134,7 @@ def _of_feed(lineage: Lineage, staging: Model, contract: Contract | None) -> dic
     # A row's version may start at its `latest_by`.
     start = taints.get(((contract and contract.settings.latest_by) or "").lower())
     known[f"weir_state.{staging.table.partition('.')[2]}__fates"] = taints | ({"_at": start} if start else {})
-    return known | {table: {"value": whole, "record": whole} for table in QUOTING_TABLES if whole}
+    return known | {table: dict.fromkeys(("value", "record", "line"), whole) for table in QUOTING_TABLES if whole}
 
 
 def _marked(model: Model) -> Taints:

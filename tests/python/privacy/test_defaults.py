@@ -1,0 +1,159 @@
+"""With nothing set by hand, no personal value is shown, logged or left open to other users."""
+
+import os
+import stat
+from pathlib import Path
+from types import SimpleNamespace
+
+import duckdb
+import pytest
+
+from harness import Project
+from pulled import Pulled
+from weir.contracts.propose.proposal import propose
+from weir.contracts.propose.rules import is_personal_name
+from weir.privacy.errors import LEFT_OUT, reworded
+from weir.privacy.masking import shape
+
+pytestmark = pytest.mark.xdist_group("test_defaults")
+
+HEADER = "id,email,country,tier,age\n"
+TABLE = "{{ config(materialized='table') }}\n"
+FAILING = {
+    "numbered.sql": TABLE + "select cast(email as bigint) as n from {{ ref('stg_people') }}",
+    "by_name.sql": TABLE + "-- {{ ref('clock') }} isn't read\nselect error(email) as n from main.stg_people",
+    "fetched.sql": "{% do run_query('select email::date from ' ~ ref('stg_people')) %} select 1 as n",
+    "in_python.py": "def model(dbt, session):\n    rows = dbt.ref('stg_people')\n    return int(rows.fetchall()[0][1])\n",
+    "misspelt.sql": TABLE + "select emial from {{ ref('stg_people') }}",
+    "plain.sql": TABLE + "select cast(word as bigint) as n from {{ ref('clock') }}",
+    "clock.sql": TABLE + "select 'noon' as word",
+}
+
+
+def modes(*paths):
+    return {stat.S_IMODE(path.stat().st_mode) for path in paths}
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    project, seen = Project.empty(tmp_path_factory.mktemp("defaults") / "shop"), SimpleNamespace()
+    rows = "".join(f"{n},secret{n}@example.com,{'UK' if n % 2 else 'FR'},gold,{n}\n" for n in range(1, 41))
+    seen.added = project.weir("add", "people", project.write("in/2026-01-01.csv", HEADER + rows), "--key", "id").output
+    project.weir("add", "logins", project.write("in/logins.csv", "email,password\nsecret@example.com,secret\n"))
+    for column, severity, values in (("country", "error", "UK, FR"), ("tier", "warn", "gold")):
+        start = f"name: {column}\n        data_type: varchar\n        data_tests:\n"
+        rule = f"accepted_values: {{arguments: {{values: [{values}]}}, config: {{severity: {severity}}}}}"
+        contract = project.root / "models/staging/people/people.yml"
+        before, found, after = contract.read_text().partition(start)
+        after = "".join(line for line in after.splitlines(True) if "accepted_values" not in line or column == "tier")
+        contract.write_text(f"{before}{found}          - {rule}\n{after}")
+    swapped = "41,UK,secret41@example.com,gold,1\n42,a@b.cd,FR,Secret Road,2\n43,a@b.cd,UK,gold,Secret 3\n"
+    swapped += "44,a@b.cd,FR,Secret Road,2\n"
+    seen.sent = project.deliver("people/2026-01-02.csv", HEADER + rows + swapped)
+    seen.sent.chmod(0o644)
+    project.home.joinpath("audit").mkdir(0o755)
+    duckdb.connect(project.home / "warehouse.duckdb").close()
+    project.write("models/wal.py", MODE_OF_THE_LOG)
+    seen.built = project.build().output
+    project.weir("report")
+    seen.report = (project.home / "report.html").read_text()
+    seen.project = project
+
+    for name, code in FAILING.items():
+        project.write(f"models/failing/{name}", code)
+    seen.failed = project.dbt("run", "--select", "failing", expect=1).output
+    return seen
+
+
+MODE_OF_THE_LOG = """
+    import os
+    def model(dbt, session):
+        session.execute("create or replace table logged as select 1 as n")
+        return session.sql(f"select {os.stat('data/warehouse.duckdb.wal').st_mode & 0o777} as mode")
+"""
+
+
+def test_add_marks_what_it_recognises_and_says_how_to_undo_that(story):
+    assert "Marked personal, so not published: email. To publish one, delete its personal: true." in story.added
+    assert [name for name, *_ in story.project.published("describe people")] == ["id", "country", "tier", "age"]
+    assert ("logins",) not in story.project.published("show tables")
+    assert story.project.rows("select count(*) from stg_logins") == [(1,)]
+
+
+def test_names_that_only_tell_of_a_personal_value_are_not_marked():
+    personal = "email ssn password card_number credit_card_no first_name birth_date date_of_birth address1 tax_id"
+    others = "product_name email_opt_in email_sent_at has_phone address_id phone_type signup_date"
+    assert [name for name in f"{personal} {others}".split() if is_personal_name(name)] == personal.split()
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "marked", "note"),
+    [
+        ("a/products.csv", "id,name\n1,Mug\n", [], "name is published"),
+        ("customers/1.csv", "id,name\n1,Ann\n", ["name"], "Marked personal"),
+        ("a/b.csv", "id,name,note\n1,Ann,a@b.cd\n", ["name", "note"], "Marked personal"),
+        ("a/b.csv", "id,n\na@b.cd,1\n", ["id"], "readers will not see it"),
+    ],
+)
+def test_a_name_is_marked_by_its_company_and_a_key_like_any_column(tmp_path, file, text, marked, note):
+    proposal = propose({Path(file).name: Project(tmp_path).write(file, text)}, {"key": ["id"]})
+    assert [column.name for column in proposal.columns if column.settings.get("personal")] == marked
+    assert note in " ".join(proposal.notes)
+
+
+def test_a_rejected_value_shows_only_its_shape(story):
+    project = story.project
+    explained = " ".join(project.weir("explain", "key", "people", "41").output.split())
+    assert "id=41, email=(personal), country=(shape aaaaaa99@aaaaaaa.aaa), tier=(shape aaaa)" in explained
+    assert "(shape aaaaaa99@aaaaaaa.aaa)" in story.report and "(shape aaaaaa 9)" in story.report
+    labels = project.rows("select distinct label from profile_people where column_name = 'tier' and label is not null")
+    assert sorted(labels) == [("(shape aaaaaa aaaa)",), ("gold",)]
+    assert "secret" not in (explained + story.report + story.built).lower()
+    assert shape("Zoë 7€" + "x" * 30) == f"(shape aaa 9?{'a' * 24}…, 36 characters)"
+
+
+def test_an_error_on_personal_data_is_masked_wherever_dbt_writes_it(story):
+    root = story.project.root
+    assert story.failed.count(LEFT_OUT[:40]) == 4
+    assert "Conversion Error to INT64 in the column email." in story.failed and "ValueError at line" in story.failed
+    files = [
+        file for folder in ("logs", "target", "data/audit") for file in (root / folder).rglob("*") if file.is_file()
+    ]
+    assert b"Conversion Error" in (root / "target/run_results.json").read_bytes()
+    assert [file for file in files if b"@example.com" in file.read_bytes()] == []
+    assert "@example.com" not in story.failed
+
+
+def test_other_errors_stay_whole(story):
+    assert '"emial" not found' in story.failed and "Could not convert string 'noon'" in story.failed
+
+
+def test_trinos_errors_are_told_apart_too():
+    column = {"meta": {"personal": True}, "config": {"meta": {}}}
+    node = {"resource_type": "model", "alias": "people", "config": {}, "columns": {"email": column}}
+    graph, error = {"nodes": {"m": node}, "sources": {}}, 'TrinoUserError(type=USER_ERROR, name={}, message="{}")'
+    cast = error.format("INVALID_CAST_ARGUMENT", "Cannot cast 'ann@example.com' to BIGINT")
+    assert reworded(cast, 'select 1 from "people"', None, graph) == f"INVALID_CAST_ARGUMENT. {LEFT_OUT}"
+    assert reworded(cast, "select fail('people')", None, graph) is None
+    assert reworded(error.format("COLUMN_NOT_FOUND", "line 1:8: Column 'x'"), "from people", None, graph) is None
+
+
+def test_delivered_values_are_their_owners_alone_and_the_rest_follows_the_umask(story):
+    home, umask = story.project.home, os.umask(0o022)
+    os.umask(umask)
+    umask = int(os.environ.get("_WEIR_UMASK", f"{umask:o}"), 8)
+    private = [home / "inbox/people/2026-01-01.csv", home / "warehouse.duckdb", home / "report.html"]
+    assert modes(*private, *home.glob("audit/*")) == {0o600} and story.project.rows("from wal") == [(0o600,)]
+    assert modes(home / "audit", home / "warehouse.duckdb.tmp") == {0o700}
+    shared = [home, home / "inbox", home / "inbox/people", home / "published", *home.glob("published/**/*")]
+    assert modes(*filter(Path.is_dir, shared)) == {0o777 & ~umask}
+    assert modes(*filter(Path.is_file, shared)) == {0o666 & ~umask}
+    assert modes(story.sent) == {0o644}
+
+
+def test_a_pulled_file_is_private(tmp_path):
+    outlet = Pulled(tmp_path, {"id": "integer"}, key="id", pull={"type": "nats"}).outlet()
+    (draft := outlet.draft(".jsonl")).write_text('{"id": 1}\n')
+    draft.chmod(0o666)
+    outlet.commit({"id": 1})
+    assert modes(*tmp_path.glob("inbox/feed/*.jsonl")) == {0o600} and modes(draft.parent) == {0o700}
