@@ -1,0 +1,1 @@
+"""What the sources `sql` and `cdc` are made of."""
