@@ -13,7 +13,7 @@ from tabulate import tabulate
 from benchmarks.measuring import REPOSITORY, Run, Series
 
 FIGURES = {"wall": (1, "s"), "cpu": (1, "s"), "memory": (1e9, "GB")}
-PEERS = ("dataframely", "polars", "dlt", "great_expectations", "pandas")
+PEERS = ("dataframely", "polars", "dlt", "connectorx", "great_expectations", "pandas")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from benchmarks.builds import STAGING, Weir
 from benchmarks.dumps import Dumps
 from benchmarks.measuring import REPOSITORY, Run, RunError, Series, disagreements
 from benchmarks.peers import run_script
+from benchmarks.postgres import open_shop
 from benchmarks.report import Outcome, Target, ratio
 from benchmarks.workspace import Day
 
@@ -176,6 +177,21 @@ def idle(bench: Bench) -> Outcome:
     return Outcome(f"nothing new, with {len(days):,} files in the inbox", [usage, run], [target])
 
 
+def postgres(bench: Bench) -> Outcome:
+    dlt, weir, size = Series("dlt with ConnectorX"), Series("weir run"), bench.rows(1_000_000)
+    try:
+        with open_shop(bench.weir.work, size) as shop:
+            for _ in range(bench.runs):
+                dlt.add(shop.by_dlt)
+                weir.add(shop.by_weir)
+    except RunError as error:
+        dlt.failure = weir.failure = str(error)
+    target = Target("weir / dlt", ratio(weir, dlt), at_most=1.5)
+    title = f"{size:,} rows from PostgreSQL to a published table"
+    return Outcome(title, [dlt, weir], [target], disagreements([dlt, weir]))
+
+
 SCENARIOS: dict[str, Callable[[Bench], Outcome]] = {
-    scenario.__name__: scenario for scenario in (staging, whole, rows, files, memory, history, dumps, sample, idle)
+    scenario.__name__: scenario
+    for scenario in (staging, whole, rows, files, memory, history, dumps, sample, idle, postgres)
 }

@@ -51,30 +51,27 @@ class Postgres(Server):
 
     def crash(self):
         """SIGKILL to the server and each of its processes, and then a new start."""
-        pid = self.process.pid
-        self.process.send_signal(signal.SIGSTOP)
-        for child in children_of(pid):
-            with suppress(ProcessLookupError):
-                os.kill(child, signal.SIGKILL)
-        self.process.kill()
+        kill_with_children(self.process.pid)
         self.running.close()
-        wait_for(lambda: not self._is_in_use(), "its processes to end")
         self.start()
-
-    def _is_in_use(self):
-        """A new server refuses to start while a process still has the old one's shared memory."""
-        segment = (self.folder / "data/postmaster.pid").read_text().splitlines()[6].split()[1]
-        segments = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines())
-        return any(each[1] == segment and each[6] != "0" for each in segments)
 
     def _answers(self):
         with suppress(psycopg.OperationalError):
             return self.run("select 1")
 
 
-def children_of(pid):
-    listed = subprocess.run(["ps", "-o", "pid=", "--ppid", str(pid)], capture_output=True, text=True)
-    return list(map(int, listed.stdout.split()))
+def kill_with_children(pid):
+    """SIGKILL, and a wait until their files and locks are free."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+        for child in _ps("-o", "pid=", "--ppid", pid):
+            kill_with_children(int(child))
+        os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: all(state[0] == "Z" for state in _ps("-L", "-o", "stat=", "-p", pid)), f"process {pid} to end")
+
+
+def _ps(*options):
+    return subprocess.run(["ps", *map(str, options)], capture_output=True, text=True).stdout.split()
 
 
 @contextmanager
