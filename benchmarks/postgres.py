@@ -68,14 +68,16 @@ class Shop:
     url: str
 
     def by_weir(self) -> Run:
-        """A first `weir run` into an empty home, with a warm parse."""
+        """A first `weir run` into an empty home, once its own parse and dbt's are warm."""
         project = self.work.root / "shop"
         if not project.exists():
             self._run(self.work.root, "weir", "init", str(project))
         for name, text in MODELS.items():
             (project / "models" / name).write_text(text)
         self.work.fresh("shop/data")
+        self._run(project, "weir", "pull")
         self._run(project, "dbt", "parse")
+        self.work.fresh("shop/data")
         return self._checked(self._run(project, "weir", "run"), project / "data/published/marts.duckdb", "orders")
 
     def by_dlt(self) -> Run:
@@ -85,7 +87,8 @@ class Shop:
 
     def _run(self, folder: Path, program: str, *arguments: str) -> Run:
         command: list[str | Path] = [Path(sys.executable).with_name(program), *arguments]
-        return measure(command, self.work.root / "logs/weir_shop.log", {"SHOP_DB": self.url}, folder)
+        environment = {"SHOP_DB": self.url, "XDG_CACHE_HOME": str(self.work.root / "cache")}
+        return measure(command, self.work.root / "logs/weir_shop.log", environment, folder)
 
     def _checked(self, run: Run, file: Path, table: str) -> Run:
         with duckdb.connect(file, read_only=True) as connection:

@@ -24,7 +24,7 @@ class Captured(Pulled):
     """A table of its own, which statements call TABLE, and its feed."""
 
     def __init__(self, server, folder):
-        self.server, self.table = server, f"t{next(NUMBERS)}"
+        self.server, self.table = server, f"weir_t{next(NUMBERS)}"
         self.settings = {"type": "cdc", "url_env": "SHOP_DB", "table": self.table, "slot": self.table}
         columns = {"id": "bigint", "weir_deleted": "boolean"}
         super().__init__(folder, columns, key="id", deleted_when="weir_deleted", nulls=[], pull=self.settings)
@@ -211,6 +211,13 @@ def test_a_table_that_loses_its_key_is_published_no_more(feed):
 def test_a_publication_that_leaves_changes_out_is_refused(feed, limit):
     feed.run(f"create publication TABLE for table TABLE {limit}")
     assert "does not have all the changes" in feed.problem()
+
+
+def test_the_publication_of_another_table_is_left_alone(feed):
+    feed.run("create table TABLE_other (id integer primary key)", "create publication TABLE for table TABLE_other")
+    assert "does not have all the changes" in feed.problem()
+    pulling.reset(feed.outlet())
+    feed.run("drop publication TABLE")
 
 
 def test_a_role_that_only_reads_is_told_what_it_needs(feed, monkeypatch):

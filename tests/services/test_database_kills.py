@@ -23,7 +23,10 @@ COLUMNS = {"id": "bigint", "amount": "decimal(24, 4)", "note": "varchar", "body"
 LARGE = "(select string_agg(md5(n || '-' || %(id)s), '') from generate_series(1, 150) as n)"
 SOURCE = {"url_env": "SHOP_DB"}
 FEEDS = {
-    "captured": {"pull": SOURCE | {"type": "cdc", "table": "captured", "slot": "weir"}, "deleted_when": "weir_deleted"},
+    "captured": {
+        "pull": SOURCE | {"type": "cdc", "table": "captured", "slot": "weir_captured"},
+        "deleted_when": "weir_deleted",
+    },
     "stamped": {"pull": SOURCE | {"type": "sql", "table": "stamped", "cursor": "seen"}},
     "whole": {"pull": SOURCE | {"type": "sql", "table": "captured"}, "extract": "full"},
 }

@@ -269,10 +269,15 @@ def test_a_table_describes_its_types_and_key(server, table):
         ({"query": "select 1"}, {}, "either table or query"),
         ({}, {"extract": "full", "nulls": None}, "Add: nulls: []"),
         ({"cursor": "id"}, {}, "Add a key"),
+        ({"type": "cdc", "slot": "standby"}, {}, "starts with weir_"),
         ({"cursor": "id"}, {"key": "id", "extract": "full"}, "Remove extract: full"),
         ({"cursor": "id"}, {"key": "id", "latest_by": "id"}, "Remove latest_by"),
-        ({"type": "cdc", "slot": "s"}, {"key": "id"}, "Add deleted_when: weir_deleted"),
-        ({"type": "cdc", "slot": "s"}, {"key": "id", "deleted_when": "weir_deleted and id > 1"}, "Add deleted_when"),
+        ({"type": "cdc", "slot": "weir_s"}, {"key": "id"}, "Add deleted_when: weir_deleted"),
+        (
+            {"type": "cdc", "slot": "weir_s"},
+            {"key": "id", "deleted_when": "weir_deleted and id > 1"},
+            "Add deleted_when",
+        ),
     ],
 )
 def test_a_contract_that_would_lose_or_double_rows_is_refused(tmp_path, pull, settings, message):

@@ -3,15 +3,22 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from weir.contracts.pull.source import Source, Variable
 
 DELETED = "weir_deleted"
 """The column that change data capture adds."""
 POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?://")
+
+
+def _own_name(slot: str) -> str:
+    """weir drops its slot and makes it again, so it must never be given another program's."""
+    if not re.fullmatch(r"weir_[a-z0-9_]{1,58}", slot):
+        raise ValueError("give a name that starts with weir_, such as weir_orders, in up to 63 of a-z, 0-9 and _")
+    return slot
 
 
 class Database(Source):
@@ -49,7 +56,7 @@ class Sql(Database):
 class Cdc(Database):
     type: Literal["cdc"]
     table: str = Field(min_length=1)
-    slot: str = Field(pattern=r"^[a-z_][a-z0-9_]{0,62}$")
+    slot: Annotated[str, AfterValidator(_own_name)]
     """The name of the feed's replication slot, and of its publication."""
 
     def extra(self) -> str:

@@ -81,7 +81,7 @@ def _published(slot: Slot, outlet: Outlet) -> Shape:
         raise WeirError(f"Add this column to {contract.file}: {{name: {DELETED}, data_type: boolean}}")
     if set(tables.key_among(shape.names, contract)) != set(shape.key):
         raise WeirError(f"The deletions of {table} come by {', '.join(shape.key)}. Make that the contract's key.")
-    slot.publish(shape.oid)
+    slot.publish()
     return slot.shape()
 
 

@@ -53,6 +53,7 @@ PUBLICATION = """
             select format('%%I.%%I', schemaname, tablename)::regclass::oid from pg_publication_tables
             where pubname = pub.pubname
         ) as tables,
+        to_regclass(%(table)s)::oid as wanted,
         -- As JSON, because servers before version 15 lack these columns.
         exists (
             select from pg_publication_rel as member, to_jsonb(member) as given
@@ -110,7 +111,7 @@ class Slot:
         server = self._ask("select system_identifier from pg_control_system()")
         return Shape(found.oid, found.key, found.names, digest([server, found]))
 
-    def publish(self, table: int) -> None:
+    def publish(self) -> None:
         """Only for a table that has a `shape`."""
         if self._ask("select current_setting('wal_level')")[0] != "logical":
             raise WeirError("The server keeps no changes. Set wal_level = logical there, and restart it.")
@@ -123,7 +124,7 @@ class Slot:
             except psycopg.errors.InsufficientPrivilege:
                 raise WeirError(f"Ask the table's owner to run: {statement.as_string(self.connection)}") from None
             found = self._ask(PUBLICATION)
-        if table not in found.tables or found.is_filtered or not found.is_whole:
+        if found.wanted not in found.tables or found.is_filtered or not found.is_whole:
             raise WeirError(
                 f"The publication {name} does not have all the changes of {self.source.table}. "
                 "Drop it, or give slot another name."
@@ -131,7 +132,7 @@ class Slot:
 
     def unpublish(self) -> None:
         """One that somebody else made, or that has other tables, stays."""
-        if (found := self._ask(PUBLICATION)) and len(found.tables) <= 1:
+        if (found := self._ask(PUBLICATION)) and set(found.tables) <= {found.wanted}:
             with suppress(psycopg.errors.InsufficientPrivilege):
                 self.connection.execute(SQL("drop publication {}").format(Identifier(self.source.slot)))
 
