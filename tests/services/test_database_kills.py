@@ -10,9 +10,9 @@ from datetime import UTC
 import psycopg
 import pytest
 from database_servers import kill_with_children, postgres_server
-from harness import PROCESSES, Project, rule, trials
 from servers import wait_for
 
+from harness import PROCESSES, Project, rule, trials
 from weir.contracts.loading import checked_contract
 from weir.contracts.pull.source import PULLED_FILES
 from weir.ingest.pull import pulling
