@@ -8,6 +8,7 @@
     {% do run_query('create or replace table audit.deliveries as ' ~ weir.audit_deliveries(contracts)) %}
     {% do run_query('create or replace view audit.unaccounted as ' ~ weir.unaccounted('audit.deliveries')) %}
     {% do weir.note_quarantined(contracts) %}
+    {% do weir.note_alerts(contracts) %}
     {% do weir.write_changes(contracts) %}
     {% do run_query('create or replace table audit.questions as ' ~ weir.audit_questions(contracts)) %}
     {% do run_query('create or replace table audit.rules as ' ~ weir.audit_rules(contracts)) %}

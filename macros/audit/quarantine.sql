@@ -36,7 +36,7 @@ left join audit.rules as rules on broken.feed = rules.feed and broken.rule_id = 
             {%- for name, text in delivered.items() %}
             when {{ weir.literal(name) }} then {{ text }}
             {%- endfor %}
-            else raw._malformed
+            else {{ 'coalesce(raw._malformed, raw.weir_other_fields)' if weir.has_other_fields(contract) else 'raw._malformed' }}
         end as value,
         coalesce(raw._malformed, concat_ws(
             ', '

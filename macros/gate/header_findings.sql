@@ -19,6 +19,10 @@ delivered as (
     inner join raw._headers as headers on deliveries.delivery_id = headers.delivery_id
     left join declared on headers.folded = declared.folded
     where deliveries.feed = {{ weir.literal(contract.feed) }}
+        {%- if contract.settings.extract == 'events' %}
+        -- Each event answers for its own fields.
+        and deliveries.delivery_id not in (select delivery_id from raw._headers where header = 'weir_other_fields')
+        {%- endif %}
 ),
 
 missing as (

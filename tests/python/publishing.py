@@ -37,8 +37,8 @@ class Site:
         self.sql = self.connection.execute
         self.store = FileStore(published, self.connection)
 
-    def publish(self, *marts: Mart, keep: int = 10) -> Outcome:
-        return publish(self.store, list(marts or (FACTS, PEOPLE)), {"run": "a"}, keep)
+    def publish(self, *marts: Mart, keep: int = 10, grace: float = 0) -> Outcome:
+        return publish(self.store, list(marts or (FACTS, PEOPLE)), {"run": "a"}, keep, grace=grace)
 
     def rollback(self, id: str | None = None) -> Outcome:
         """Without the warehouse."""

@@ -72,6 +72,9 @@
         {% for header in column.headers if weir.fold(header) in landed %}
             {% do found.append(landed[weir.fold(header)]) %}
         {% endfor %}
+        {% for header in column.headers if 'weirotherfields' in landed %}
+            {% do found.append(weir.other_field(header)) %}
+        {% endfor %}
         {% if column.settings.from_path %}
             {% do found.append("split_part(deliveries.path_values, '/', " ~ (placeholders.index(column.settings.from_path) + 1) ~ ')') %}
         {% endif %}

@@ -1,4 +1,5 @@
-{#- A contract's limits on whole deliveries. The share of rejected rows has one even if no test sets it. -#}
+{#- A contract's limits on whole deliveries. The share of rejected rows has one even if no test sets it.
+    For events that one only warns, as their share depends on how they happened to be batched. -#}
 {% macro delivery_rules(contract) %}
     {% set rules = [] %}
     {% for test in contract.tests if test.config.meta.get('weir_delivery_rule') %}
@@ -11,7 +12,8 @@
     {% endfor %}
 
     {% if 'max_reject_ratio' not in rules | map(attribute='name') %}
-        {% do rules.append(dict(weir.reject_ratio(), name='max_reject_ratio', column=none, severity='error')) %}
+        {% set severity = 'warn' if contract.settings.extract == 'events' else 'error' %}
+        {% do rules.append(dict(weir.reject_ratio(), name='max_reject_ratio', column=none, severity=severity)) %}
     {% endif %}
     {{ return(weir.with_ids(rules)) }}
 {% endmacro %}

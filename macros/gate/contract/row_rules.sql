@@ -12,11 +12,14 @@
         {% do rules.append(weir.presence_rule(contract.columns[name])) %}
     {% endfor %}
 
+    {% do rules.append(weir.unknown_field_rule(contract)) if contract.settings.extract == 'events' %}
+    {% do rules.append(weir.expiry_rule(contract)) if contract.settings.time_to_live_hours %}
+
     {% for test in contract.tests %}
         {% set rule = weir.rule_of_test(test, contract) %}
         {% set repeats_the_key = test.test_metadata.name == 'not_null' and rule.column in contract.key %}
-        {% if rule and not repeats_the_key %}
-            {% do rule.update(severity=test.config.severity | lower) %}
+        {% if rule and (not repeats_the_key or test.config.meta.get('alert')) %}
+            {% do rule.update(severity=test.config.severity | lower, alert=test.config.meta.get('alert')) %}
             {% if test.config.where %}
                 {% do rule.update(is_broken='(' ~ test.config.where ~ ') and ' ~ rule.is_broken) %}
             {% endif %}

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -32,6 +32,8 @@ class Ledger:
     standing: list[Trouble] = field(default_factory=list)
     told: dict[Channel, list[Trouble]] = field(default_factory=dict)
     unsent: dict[Channel, list[Letter]] = field(default_factory=dict)
+    marked_through: str = ""
+    """The start of the last build whose marked rows have been written about."""
 
     @classmethod
     def read(cls, file: Path) -> Self:
@@ -44,12 +46,13 @@ class Ledger:
                 [Trouble(*trouble) for trouble in saved["standing"]],
                 {Channel(*channel): [Trouble(*one) for one in told] for channel, told in saved["told"]},
                 {Channel(*channel): [Letter(*one) for one in letters] for channel, letters in saved["unsent"]},
+                saved["marked_through"],
             )
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return cls(file)
 
     def save(self) -> None:
-        saved = {"run_id": self.run_id, "standing": self.standing}
+        saved = {"run_id": self.run_id, "standing": self.standing, "marked_through": self.marked_through}
         lists = {"told": list(self.told.items()), "unsent": list(self.unsent.items())}
         write_atomically(self.file, json.dumps(saved | lists, default=astuple))
 
@@ -62,10 +65,10 @@ class Ledger:
         self.save()
         other.file.unlink()
 
-    def write_letters(self, sender: str) -> None:
-        """One for each channel that has news."""
+    def write_letters(self, sender: str, passing: Sequence[Trouble] = ()) -> None:
+        """One for each channel that has news. What is `passing` is told once, and has no end to tell of."""
         concerns = defaultdict(list)
-        for trouble in self.standing:
+        for trouble in (*self.standing, *passing):
             for channel in channels.of(trouble.people):
                 concerns[channel].append(trouble)
         standing, now = {trouble.key for trouble in self.standing}, f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
@@ -76,8 +79,8 @@ class Ledger:
                 title, body = message(started, ended, [one for one in concerns[channel] if one.key in told])
                 letter = Letter(now, f"[{sender}] {title}", f"{body}\n\nAs of {now} UTC.")
                 self.unsent.setdefault(channel, []).append(letter)
-            if concerns[channel]:
-                self.told[channel] = concerns[channel]
+            if lasting := [trouble for trouble in concerns[channel] if trouble.key in standing]:
+                self.told[channel] = lasting
         self.save()
 
     def post(self) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from weir.alerts import channels
 from weir.alerts.ledger import NAME, Ledger
-from weir.alerts.trouble import STOPPED
+from weir.alerts.trouble import STOPPED, Trouble
 from weir.errors import WeirError
 from weir.state import runs
 from weir.state.home import Home
@@ -17,16 +17,17 @@ def tell(project: Path, home: Home | None, was_cut_off: bool) -> Iterator[str]:
     try:
         homeless = project / "logs" / NAME
         ledger = Ledger.read(home.root / NAME if home else homeless)
+        passing: list[Trouble] = []
         if not home:
             ledger.standing = [STOPPED]
         else:
             try:
-                _take_in(ledger, home, was_cut_off)
+                passing = _take_in(ledger, home, was_cut_off)
             except WeirError as error:
                 yield f"Warning: this run's alerts wait for the next weir run. {error}"
             if homeless.exists():
                 ledger.absorb(Ledger.read(homeless))
-        ledger.write_letters(project.name)
+        ledger.write_letters(project.name, passing)
         yield from ledger.post()
     except OSError as error:
         yield f"Warning: no record of alerts can be kept: {error}."
@@ -37,21 +38,27 @@ def tell(project: Path, home: Home | None, was_cut_off: bool) -> Iterator[str]:
                 yield f"Warning: an alert could not be sent by {channel}: {problem}."
 
 
-def _take_in(ledger: Ledger, home: Home, was_cut_off: bool) -> None:
-    """A run that did not look at everything can find a trouble, and cannot show that one is over."""
+def _take_in(ledger: Ledger, home: Home, was_cut_off: bool) -> list[Trouble]:
+    """A run that did not look at everything can find a trouble, and cannot show that one is over.
+
+    Gives the troubles that do not last.
+    """
     if runs.latest_id(home) == ledger.run_id and not was_cut_off:
         ledger.standing = [trouble for trouble in ledger.standing if trouble.key != STOPPED.key]
-        return
+        return []
     from weir.alerts import troubles
     from weir.state import warehouse
 
+    passing: list[Trouble] = []
     record = {} if was_cut_off else runs.latest(home)
     if "blocked_feeds" in record:
         with warehouse.open_built(home) as connection:
             found = troubles.of_run(connection, record)
+            passing, ledger.marked_through = troubles.of_marked_rows(connection, record, ledger.marked_through)
         is_selective = any(name.startswith(("select", "exclude", "resource")) for name in record["parameters"])
         is_whole = record["outcome"] in ("published", "unchanged") or not (is_selective or record["command"] == "run")
     else:
         found, is_whole = [replace(STOPPED, people=troubles.owners(runs.carried(home).get("groups", [])))], False
     ledger.standing = list({one.key: one for one in [*([] if is_whole else ledger.standing), *found]}.values())
     ledger.run_id = record.get("run_id", ledger.run_id)
+    return passing

@@ -10,11 +10,12 @@ WORDS = {
     "stopped": ("The run has failed", "The run has recovered"),
     "blocked": ("The feed {name} is blocked", "The feed {name} is no longer blocked"),
     "held": ("The group {name} is held back", "The group {name} is no longer held back"),
+    "marked": ("The feed {name} has rows that break a rule", ""),
     "overdue": ("The feed {name} is overdue", "The feed {name} is no longer overdue"),
     "missing": ("The feed {name} has no file for {items}", "The feed {name} no longer lacks {items}"),
     "anomalous": ("The feed {name} looks unusual ({items})", "The feed {name} no longer looks unusual ({items})"),
 }
-"""For each kind, most urgent first: how it starts, and how it ends."""
+"""For each kind, most urgent first: how it starts, and how it ends, if it lasts."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ failing row or finding's figure is in one, and a file's name and reason only whe
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.alerts.trouble import STOPPED, Trouble
+from weir.build import marked
 from weir.contracts import Contract
 from weir.state import warehouse
 from weir.text.terminal import SHOWN, some
@@ -44,6 +46,16 @@ def of_run(connection: Connection, record: Record) -> list[Trouble]:
     if record["outcome"] == "failed" and not found:
         found.append(replace(STOPPED, details=[_in_code(record["blockers"][0])]))
     return [*found, *_late(run), *_anomalous(connection, run)]
+
+
+def of_marked_rows(connection: Connection, record: Record, since: str) -> tuple[list[Trouble], str]:
+    """Those that any build has found after that time, and the time of the last."""
+    run, found = _Run(record, warehouse.stored_contracts(connection)), defaultdict(list)
+    alerts = marked.rows(connection, "cast(started_at as varchar) > ?", since)
+    for alert in alerts:
+        found[alert["feed"]].append(marked.sentence(alert, with_place=not run.is_personal(alert["feed"])))
+    news = [Trouble("marked", feed, "", lines, run.concerned(feed)) for feed, lines in found.items()]
+    return news, max([since, *(alert["found_at"] for alert in alerts)])
 
 
 def owners(groups: Sequence[Record]) -> list[str]:

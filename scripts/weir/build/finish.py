@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import changes, findings, groups, summary
+from weir.build import changes, findings, groups, marked, summary
 from weir.build.blockers import Blocker, blockers, not_current, warned_tests
 from weir.build.checks import Check, delivery_checks, test_checks
 from weir.build.provenance import code_version
@@ -121,6 +121,7 @@ def _findings(connection: Connection, build: Build) -> Record:
         "restated_files": changes.restated_files(connection),
         "edited_contracts": [feed for feed, then in earlier.items() if build.code.contracts.get(feed, then) != then],
         "findings": findings.of_run(connection, build.number),
+        "alerts": marked.rows(connection, "run_number = ?", build.number),
         "missing_deliveries": summary.missing_deliveries(connection),
     }
 

@@ -2,17 +2,17 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from weir.dbt.command import run_dbt
 from weir.dbt.project import find_home, find_target
 from weir.errors import WeirError
-from weir.state import runs
+from weir.state import runs, turns
 from weir.state.home import Home
 
 
-def run(*arguments: str) -> int:
+def run(*arguments: str, dbt: Callable[..., int] = run_dbt) -> int:
     """Give dbt's exit code."""
     home = find_home(or_trino=True)
     before, code, problem = runs.latest_id(home), 1, None
@@ -22,7 +22,7 @@ def run(*arguments: str) -> int:
 
             code = on_trino.run(find_target(), arguments)
         else:
-            code = run_dbt(*arguments)
+            code = dbt(*arguments)
     except WeirError as error:
         problem = str(error)
         raise
@@ -45,6 +45,8 @@ def alone(home: Home) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            if turns.is_watched(home.root):
+                raise WeirError(f"weir watch is running in {home.root}, and pulls and builds. Stop it first.") from None
             raise WeirError(f"Another build is running in {home.root}. Wait for it to finish.") from None
         except OSError:  # Some network file systems lock no folder. The warehouse's lock still keeps builds apart.
             pass

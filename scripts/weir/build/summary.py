@@ -6,7 +6,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import changes, findings
+from weir.build import changes, findings, marked
 from weir.state import warehouse
 from weir.text.terminal import SHOWN, printable, some, table
 
@@ -47,7 +47,8 @@ def describe_missing(missing: Record) -> str:
 
 def of_run(record: Record) -> str:
     """Describe a run from its audit record."""
-    sections = [table(shown_counts(record.get("feeds", []))), "\n".join(warnings(record)), against_published(record)]
+    remarks = "\n".join([*alerts(record), *warnings(record)])
+    sections = [table(shown_counts(record.get("feeds", []))), remarks, against_published(record)]
     sections += [_behind(record), _verdict(record)]
     return "\n" + printable("\n\n".join(section for section in sections if section)) + "\n"
 
@@ -58,6 +59,10 @@ def shown_counts(feeds: Sequence[Record]) -> list[dict[str, Any]]:
     hidden = ["stale", *(name for name in rare if not any(feed.get(name) for feed in feeds))]
     names = {"held": "waiting", "files_held": "files held"}
     return [{names.get(name, name): count for name, count in feed.items() if name not in hidden} for feed in feeds]
+
+
+def alerts(record: Record) -> list[str]:
+    return [f"Alert: {alert['feed']}: {marked.sentence(alert)}" for alert in record.get("alerts", [])]
 
 
 def warnings(record: Record) -> Iterator[str]:

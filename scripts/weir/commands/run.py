@@ -44,7 +44,7 @@ def command(dbt_options: tuple[str, ...]) -> None:
 
 def _is_idle(project: Path, home: Home) -> bool:
     """Says so, if it is."""
-    if not ((watch := idle.unchanged(home, project)) and watch.sees_all and idle.is_same_warehouse(home)):
+    if not idle.is_idle(home, project):
         return False
     click.echo("No file, decision, code or deadline has changed since the last green build.")
     made, shown = runs.latest(home)["release"], current_id(home.published)

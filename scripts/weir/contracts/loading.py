@@ -153,6 +153,10 @@ def _mistakes(contract: Contract) -> Iterator[str]:
             yield f"{setting} names the column '{name}', which does not exist. {choices(name, types)}"
     if settings.event_time and types[settings.event_time] not in ("date", "timestamp"):
         yield f"event_time '{settings.event_time}' must be a date or a timestamp. Change its data_type."
+    if settings.time_to_live_hours and not (settings.event_time and all("{date" in each for each in settings.files)):
+        yield "time_to_live_hours counts from a row's event_time to the {date} in its file's name. Give it both."
+    if settings.extract == "events":
+        yield from _event_mistakes(settings)
     if settings.latest_by and not settings.key:
         yield "latest_by chooses among rows with the same key. Add a key."
     if settings.deleted_when and settings.extract == "full":
@@ -190,3 +194,16 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         for name in (column.name, *column.settings.aliases):
             if (owner := owners.setdefault(fold(name), column.name)) != column.name:
                 yield f"'{name}' names both {owner} and {column.name}, case and spacing aside. Rename one."
+
+
+def _event_mistakes(settings: Feed) -> Iterator[str]:
+    if not settings.key:
+        yield "an event may come twice. Add a key: the columns that say which event, or which thing, it is."
+    if not settings.latest_by:
+        yield (
+            "events may come out of order. Add latest_by: the time or number that rises with each version of a key. "
+            "If a key has only one version, name the key."
+        )
+    for name in ("records", "header", "encoding", "lists", "not_records"):
+        if name in settings.written():
+            yield f"an event is one JSON object in UTF-8, so {name} would be ignored. Remove it."

@@ -57,6 +57,8 @@ def _mistakes(test: Node, rule: Rule, contract: Contract, graph: Graph, screened
             f"{setting} would be ignored, as weir applies this test itself. Remove it. To let a file have "
             "some bad rows, set weir.max_reject_ratio; to only be told, set severity: warn."
         )
+    if meta.get("alert") is True and not is_row_rule:
+        yield "alert is for a rule about single rows. Remove it: whatever blocks a feed is reported in any case."
     if kind == "accepted_values" and rule.arguments.get("quote", True) is True:
         values = rule.arguments.get("values")
         for value in values if isinstance(values, list) else []:

@@ -22,6 +22,8 @@ from weir.publish.store import Store
 from weir.publish.survey import stamped, survey
 
 KEEP = 10
+GRACE_SECONDS = 600
+"""A reader may still be at work on a release that was current so lately."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ def publish(
     keep: int = KEEP,
     marks: Marks | None = None,
     last_id: int = 0,
+    grace: float = GRACE_SECONDS,
 ) -> Outcome:
     """Show readers these marts: as a new release if any differs, else by repairing the current one.
 
@@ -73,7 +76,7 @@ def publish(
         store.show(record(published, release) if is_new else release)
 
         before = release_ids(published)
-        prune(published, keep)
+        prune(published, keep, grace)
         removed, exposed = purge(published, marts, marks or {})
         store.sweep(has_lost_one=before != release_ids(published))
         return Outcome(release.id, is_new, changed, removed, exposed, dropped)

@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -93,7 +94,10 @@ def discard(published: Path, id: str) -> None:
 
 def make_current(published: Path, id: str) -> None:
     """Replace the `current` link in one step, by the pending one if there is one."""
-    if current_id(published) != id:
+    if (shown := current_id(published)) != id:
+        if shown:
+            with suppress(OSError):  # A release's folder bears the time at which it was last current.
+                os.utime(published / "releases" / shown)
         link = published / PENDING
         if _linked_id(link) != id:
             link = published / ".current"
@@ -198,9 +202,9 @@ def _pinned_id(published: Path, name: str) -> str:
     return known[name]
 
 
-def prune(published: Path, keep: int) -> None:
-    """Discard all but the newest `keep` releases, the current one and the pinned ones."""
+def prune(published: Path, keep: int, grace: float) -> None:
+    """Discard all but the newest `keep` releases, the pinned ones, and those current in the last `grace` seconds."""
     spared = {current_id(published), *pins(published).values()}
     for id in release_ids(published)[::-1][max(keep, 1) :]:
-        if id not in spared:
+        if id not in spared and abs(time.time() - (published / "releases" / id).stat().st_mtime) >= grace:
             discard(published, id)

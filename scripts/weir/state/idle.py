@@ -69,6 +69,11 @@ def unchanged(home: Home, project: Path) -> Watch | None:
     return before if is_same else None
 
 
+def is_idle(home: Home, project: Path) -> bool:
+    """A build would find nothing to do."""
+    return bool((before := unchanged(home, project)) and before.sees_all and is_same_warehouse(home))
+
+
 def is_same_warehouse(home: Home) -> bool:
     """Not a backup that has been put in its place. It is opened only if it has been written since it was last seen."""
     if home.warehouse.stat().st_ctime_ns >= (home.root / NOTE).stat().st_mtime_ns:

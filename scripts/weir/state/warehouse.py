@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection as Connection
 from weir.contracts import Contract
 from weir.contracts.validation import choices
 from weir.errors import WeirError
+from weir.state import turns
 from weir.state.home import FORMAT_VERSION, Home
 
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
@@ -21,7 +22,9 @@ TRIES_A_SECOND = 4
 
 
 def connect(path: Path | str, config: dict[str, Any] = CONFIG, read_only: bool = False) -> Connection:
-    connection = _open(path, config, read_only) or _open_after_readers(path, config, read_only)
+    if not (connection := _open(path, config, read_only)):
+        with turns.waiting(Path(path).parent):
+            connection = _open_after_others(path, config, read_only)
     if (version := format_of(connection)) > FORMAT_VERSION:
         connection.close()
         raise WeirError(f"{path} has format {version}; this weir reads up to {FORMAT_VERSION}. Upgrade weir.")
@@ -38,21 +41,24 @@ def _open(path: Path | str, config: dict[str, Any], read_only: bool) -> Connecti
     return None
 
 
-def _open_after_readers(path: Path | str, config: dict[str, Any], read_only: bool) -> Connection:
-    """Readers share the file and a writer does not, so a reader is waited for, and a second build is told at once."""
+def _open_after_others(path: Path | str, config: dict[str, Any], read_only: bool) -> Connection:
+    """A reader is waited for. A second writer is told at once, unless `weir watch` is running, which takes turns."""
     advice = "BI tools should read published/marts.duckdb, which never blocks a build."
     for attempt in range(WAIT_SECONDS * TRIES_A_SECOND):
-        if not (probe := _open(path, config, read_only=True)):
+        if probe := _open(path, config, read_only=True):
+            probe.close()
+        elif not turns.is_watched(Path(path).parent):
             raise WeirError(
                 f"Another build, or another program, has {path} open. Wait for it to finish, or close it. {advice}"
             )
-        probe.close()
         if attempt == TRIES_A_SECOND:
-            print(f"Waiting up to {WAIT_SECONDS} seconds for a reader to close {path}.", file=sys.stderr, flush=True)
+            other = "a reader" if probe else "a build"
+            print(f"Waiting up to {WAIT_SECONDS} seconds for {other} to close {path}.", file=sys.stderr, flush=True)
         time.sleep(1 / TRIES_A_SECOND)
         if connection := _open(path, config, read_only):
             return connection
-    raise WeirError(f"Another program is still reading {path} after {WAIT_SECONDS} seconds. Close it. {advice}")
+    verb = "reading" if probe else "writing"
+    raise WeirError(f"Another program is still {verb} {path} after {WAIT_SECONDS} seconds. Close it. {advice}")
 
 
 @contextmanager

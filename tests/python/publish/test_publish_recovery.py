@@ -160,7 +160,8 @@ def publish_in_child(site: Site, prelude: str, change: str = CHANGE) -> "subproc
         from weir.publish.publisher import publish
         connection = duckdb.connect().execute({SETUP + change!r})
         {prelude}
-        publish(FileStore(pathlib.Path({str(site.published)!r}), connection), {[FACTS, PEOPLE]!r}, {{}}, keep=1)
+        store = FileStore(pathlib.Path({str(site.published)!r}), connection)
+        publish(store, {[FACTS, PEOPLE]!r}, {{}}, keep=1, grace=0)
     """
     return subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True, timeout=60)
 

@@ -1,5 +1,7 @@
 """Rollback, pins and pruning."""
 
+import os
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from click.testing import CliRunner
 from publishing import FACTS, Site
 from weir.cli import main
 from weir.errors import WeirError
-from weir.publish.publisher import Outcome
+from weir.publish.publisher import Outcome, publish
 from weir.publish.releases import exclusively, pin, pins, unpin
 
 
@@ -48,6 +50,25 @@ def test_pruning_spares_the_newest_and_the_pinned(site: Site) -> None:
     unpin(site.published, "model-v1")
     site.publish(keep=2)
     assert site.ids() == [3, 4]
+
+
+def test_pruning_spares_what_was_current_in_the_last_ten_minutes(site: Site) -> None:
+    def age(id: int, seconds: int) -> None:
+        os.utime(site.published / f"releases/{id:06}", (time.time() - seconds,) * 2)
+
+    def change() -> list[int]:
+        site.sql("update facts set amount = amount + 1")
+        publish(site.store, [FACTS], {}, keep=1)
+        return site.ids()
+
+    change()
+    age(1, 86400)
+    assert (change(), change()) == ([1, 2], [1, 2, 3])
+    age(1, 86400)
+    site.rollback("1")
+    age(2, 601)
+    age(3, 540)
+    assert change() == [1, 3, 4]
 
 
 def test_pruning_spares_the_current_release(site: Site) -> None:

@@ -47,6 +47,8 @@ class Settings:
     message: str | None = None
     trailer: str | None = None
     """The first field of a last record that holds control totals."""
+    has_events: bool = False
+    """No line of JSON Lines may then affect another, or its file."""
     columns: tuple[str, ...] = ()
     """Every name that the contract knows. Empty when there is no contract yet."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
 
-from weir.ingest.readers import json_records, json_rows, limits
+from weir.ingest.readers import events, json_records, json_rows, limits
 from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.decoding import decoded
 from weir.ingest.readers.json_cursor import Cursor
@@ -18,6 +18,8 @@ ARRAY = re.compile(r"\s*\[\s*[{[]")
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
+    if settings.has_events:
+        return events.read(stream, settings)
     pieces = decoded(stream, settings.encoding)
     top = next(pieces, "")
     if ARRAY.match(top):

@@ -24,7 +24,11 @@ def explain_run(home: Home, wanted: str | None, limit: int) -> Iterator[str]:
         if run["outcome"] is None:
             yield f"{title} and was interrupted. The next dbt build takes up its work."
             return
-        record = runs.read(home, run["run_id"])
+        try:
+            record = runs.read(home, run["run_id"])
+        except FileNotFoundError:
+            yield f"{title}, with the outcome {run['outcome']}. Its record is no longer in {home.audit}."
+            return
         code = record["code"]
         yield (
             f"{title}: dbt {record['command']}"
