@@ -3,6 +3,10 @@ models:
     description: One row per web invoice line, with an id and a total.
   - name: int_sale_lines
     description: One row per till or web line, in one shape.
+  - name: int_product_versions
+    description: One row per version of a catalogue or web product, in one shape.
+  - name: int_customer_versions
+    description: One row per version of a loyalty or web customer, in one shape.
   - name: int_web_products
     description: One row per web product, named as most of its paid lines name it.
   - name: int_web_customer_versions
@@ -56,6 +60,8 @@ unit_tests:
           - {month: '2024-01-01', account: web, currency: GBP, amount: 10.005}
           - {month: '2024-02-01', account: web, currency: GBP, amount: 9.99}
           - {month: '2024-04-01', account: web, currency: GBP, amount: 5}
+      - {input: ref('int_quarantined_totals'), rows: []}
+      - {input: ref('accepted_variances'), rows: []}
     expect:
       rows:
         - {month: '2024-01-01', variance: 0}
