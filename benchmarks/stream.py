@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -115,10 +116,11 @@ async def send(url: str, project: Path, rate: int, total: int) -> list[Sighting]
     return seen
 
 
-def report(seen: list[Sighting], rate: int, total: int) -> Iterator[str]:
+def report(seen: list[Sighting], log: str, rate: int, total: int) -> Iterator[str]:
     at, rows, cpu, memory = (np.array([getattr(one, name) for one in seen]) for name in ("at", "rows", "cpu", "memory"))
     at, numbers = at - at[0], np.arange(total)
     delays = at[np.searchsorted(rows, numbers, side="right")] - numbers / rate
+    busy = np.array(re.findall(r"Built in ([\d.]+) s.*published release", log), dtype=float)
     span = min(60, total / rate / 2)
     # The first cycle began before the events did, and the last ones after they had ended.
     first = [n for n in range(2, len(at)) if at[n] <= span] or [len(at) - 1]
@@ -129,7 +131,7 @@ def report(seen: list[Sighting], rate: int, total: int) -> Iterator[str]:
         *np.percentile(delays, [50, 95, 100])
     )
     for name, figures, unit, target in [
-        ("cycle", np.diff(at, prepend=0), "s", " (target 1.3)"),
+        ("cycle, less its pause", busy, "s", " (target 1.3)"),
         ("CPU of a cycle", np.diff(cpu, prepend=0), "s", ""),
         ("memory", memory / 1e6, "MB", ""),
     ]:
@@ -157,7 +159,7 @@ def main(seconds: int, rate: int, work: Path) -> None:
         found = marts.execute("select count(*), count(distinct id), sum(amount) * 100 from payments").fetchall()
     if found != [right := (total, total, sum(map(cents, range(total))))]:
         raise click.ClickException(f"The published rows, ids and cents are {found}, and should be {right}.")
-    click.echo("\n".join(report(seen, rate, total)))
+    click.echo("\n".join(report(seen, (folder / "watch.log").read_text(), rate, total)))
 
 
 if __name__ == "__main__":

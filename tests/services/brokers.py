@@ -38,8 +38,8 @@ class JetStream:
 
 
 @contextmanager
-def jetstream(folder):
-    port = free_port()
+def jetstream(folder, port=None):
+    port = port or free_port()
     options = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", folder / "nats", "--auth", SECRET]
     with serving([program("nats-server"), *options], port, folder / "nats.log"):
         yield JetStream(f"nats://127.0.0.1:{port}")

@@ -186,6 +186,18 @@ def test_nats_notices_a_stream_that_was_made_again(js, tmp_path):
     assert "has been made again" in pulled.problem()
 
 
+def test_nats_goes_on_after_an_edit_to_its_stream_and_a_restart(tmp_path):
+    with jetstream(tmp_path, port := free_port()) as js:
+        pulled = feed(tmp_path, js.add("kept"))
+        js.send("kept", EVENTS[:2])
+        pulled.pull()
+    for turn in (2, 3):
+        with jetstream(tmp_path, port) as js:
+            js.send("kept", [EVENTS[turn]])
+            js.do(lambda js, turn=turn: js.update_stream(name="kept", subjects=["kept.*"], max_msgs=100 * turn))
+            assert lines(pulled.pull()) == [EVENTS[turn]]
+
+
 def test_a_broker_that_cannot_be_used_gets_a_plain_message(js, tmp_path, monkeypatch):
     assert "retention is limits" in feed(tmp_path, source := js.add("work", retention="workqueue")).problem()
     monkeypatch.setenv("TEST_SECRET", "wrong")

@@ -14,9 +14,11 @@ from servers import free_port, is_listening, wait_for
 import loopback
 from bad_events import COLUMNS, SETTINGS, event
 from harness import Project
+from pulled import Pulled
+from weir.ingest.pull import pulling
 from weir.state.decisions import decide
 from weir.state.home import Home
-from weir.watch import log
+from weir.watch import log, sources
 
 servers = loopback.servers
 LARGE = {"weir.in_range": {"arguments": {"max": 50_000}, "config": {"meta": {"alert": True}}}}
@@ -94,6 +96,33 @@ def test_a_day_in_the_life(tmp_path, servers):
 
     assert (said("typo.sql"), said("is held"), said("Alert:"), said("Traceback"), said(SECRET)) == (1, 1, 1, 0, 0)
     assert not list(project.home.glob("inbox/*/*.jsonl"))
+
+
+def test_a_source_that_fails_is_rested_and_holds_up_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(pulling, "WAITS", ())
+    monkeypatch.setattr(sources, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.delenv("TEST_SECRET", raising=False)
+    kafka = MockKafka()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        pulls = {
+            "hung": {"type": "nats", "url": f"nats://127.0.0.1:{silent.getsockname()[1]}", "stream": "S"},
+            "deaf": {"type": "webhook", "secret_env": "TEST_SECRET", "port": free_port()},
+            "well": kafka.send("t", [event(1)]),
+        }
+        contracts = [Pulled(tmp_path, COLUMNS, pull=pull, **SETTINGS).contract for pull in pulls.values()]
+        running = sources.Sources(Home(tmp_path / "warehouse.duckdb"), 60)
+        running.follow([each.model_copy(update={"feed": name}) for name, each in zip(pulls, contracts, strict=True)])
+        for count in (1, 2):
+            wait_for(lambda n=count: running.pull() or len(list(tmp_path.glob("inbox/well/*.jsonl"))) == n, "a pull")
+            kafka.send("t", [event(count)] * (count == 1))
+        assert running.remarks() == [(tmp_path / "inbox/deaf/.pull/failure.txt").read_text()]
+        assert "deaf is not listening. The environment variable TEST_SECRET" in running.remarks()[0]
+    wait_for(lambda: "hung could not be pulled" in running.remarks()[0], "the failure")
+    tried = []
+    monkeypatch.setattr(pulling, "pull", lambda outlet: tried.append(outlet.contract.feed))
+    wait_for(lambda: running.pull() or tried, "another pull")
+    running.close()
+    assert set(tried) == {"well"}
 
 
 def test_the_log_and_the_records_of_routine_builds_stay_small(tmp_path, monkeypatch, capsys):

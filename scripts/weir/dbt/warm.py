@@ -1,5 +1,6 @@
 """Run dbt again and again in this process, so that its imports and compiled macros are paid for once."""
 
+import gc
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -34,7 +35,7 @@ class Warm:
         paths = [settings.get(name, usual) for name, usual in FOLDERS.items()]
         folders = [Path(str(path)) for some in paths for path in (some if isinstance(some, list) else [some])]
         found = (file for folder in folders for file in walk(folder) if "/." not in file)
-        return [(str(file), file_state(file)) for file in (*files, *found)]
+        return [(file, file_state(file)) for file in (*map(str, files), *found)]
 
     def graph(self) -> Graph:
         graph: Graph = self._invoke("parse").result.flat_graph
@@ -49,6 +50,9 @@ class Warm:
             outcome = dbtRunner().invoke([*arguments, *QUIET])
         finally:
             DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
+            # Each run leaves a manifest in cycles, which Python would let pile up for many runs.
+            gc.unfreeze()
+            gc.collect()
         if outcome.exception:
             raise WeirError(f"dbt stopped: {outcome.exception}")
         return outcome

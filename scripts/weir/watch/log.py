@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from weir.build import summary
+from weir.publish.releases import release_ids
 from weir.state.home import Home
 from weir.text.terminal import printable
 
@@ -19,7 +20,7 @@ KEPT_RECORDS = 1_000
 
 class Log:
     def __init__(self, home: Home) -> None:
-        self._home, self._said, self._routine = home, dict[str, float](), deque[str]()
+        self._home, self._said, self._routine = home, dict[str, float](), deque[tuple[str, str]]()
 
     def line(self, text: str) -> None:
         click.echo(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} {printable(text)}")
@@ -39,12 +40,16 @@ class Log:
         rows, rejected = (sum(file[count] for file in files) for count in ("rows_received", "rows_quarantined"))
         release = f"published release {record['release']}" if record.get("is_new_release") else "no new release"
         held = f" Blocked by {len(record['blockers']):,} problem(s): weir status" * bool(record["blockers"])
-        self.line(f"Built in {seconds:.1f} s: {rows:,} new row(s), {rejected:,} quarantined, {release}.{held}")
+        lost = sum(change["lost"] for change in record.get("changes", []))
+        counts = f"{rows:,} new row(s), {rejected:,} quarantined" + f", {lost:,} taken away" * bool(lost)
+        self.line(f"Built in {seconds:.1f} s: {counts}, {release}.{held}")
         for alert in summary.alerts(record):
             self.line(alert)
         is_news = self.remark([*summary.warnings(record), *record["blockers"]])
         self.remark(summary.against_published(record).splitlines())
-        if not (is_news or record.get("alerts") or any(change["lost"] for change in record.get("changes", []))):
-            self._routine.append(record["run_id"])
+        if not is_news:
+            self._routine.append((record["run_id"], record["release"] if record.get("is_new_release") else ""))
         if len(self._routine) > KEPT_RECORDS:
-            (self._home.audit / f"{self._routine.popleft()}.json").unlink(missing_ok=True)
+            run, made = self._routine.popleft()
+            if made not in release_ids(self._home.published):
+                (self._home.audit / f"{run}.json").unlink(missing_ok=True)

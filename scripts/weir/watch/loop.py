@@ -17,7 +17,8 @@ from weir.state.home import PULLS, Home
 from weir.watch.log import Log
 from weir.watch.sources import Sources
 
-PAUSE_SECONDS = 1
+POLL_SECONDS, BUILD_SECONDS = 1, 3
+"""The least time from one cycle's start to the next: after one that built nothing, and after one that built."""
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 10, 600
 RESEND_SECONDS = 60
 
@@ -31,14 +32,15 @@ def watch(home: Home, every: float, is_stopped: Callable[[], bool]) -> None:
         loop = Loop(home, sources)
         loop.log.line(f"Watching {home.root}.")
         while not is_stopped():
+            started, period = time.monotonic(), BUILD_SECONDS
             try:
-                is_busy = loop.cycle(is_stopped)
+                period = loop.cycle(is_stopped)
             except MovedError:
                 raise
             except Exception as error:
-                is_busy = False
-                loop.log.remark([f"A cycle failed, and is tried again. {error}"])
-            time.sleep(0 if is_busy else PAUSE_SECONDS)
+                with suppress(Exception):
+                    loop.report(error)
+            time.sleep(max(started + period - time.monotonic(), 0))
     loop.log.line("Stopped.")
 
 
@@ -46,37 +48,45 @@ class Loop:
     def __init__(self, home: Home, sources: Sources) -> None:
         self._home, self._sources, self._dbt, self.log = home, sources, Warm(), Log(home)
         self._code: object = None
+        self._is_parsed = False
         self._seen: tuple[object, str, set[tuple[str, str]]] = (None, "", set())
         """The code, the warehouse and the inbox, as the last build left them."""
         self._has_ended = True
         """Whether that build got as far as its summary. If not, more files will not help."""
         self._built_at, self._retry_after, self._told_at = 0.0, FIRST_RETRY_SECONDS, -float(RESEND_SECONDS)
 
-    def cycle(self, is_stopped: Callable[[], bool]) -> bool:
-        """Gives whether it built."""
+    def cycle(self, is_stopped: Callable[[], bool]) -> int:
+        """Gives the least time that it is to take."""
+        started = time.monotonic()
         self._follow_edits()
         turns.give_way(self._home.root)
-        try:
-            self._sources.pull()
-        except (WeirError, OSError) as error:
-            self.log.remark([f"Nothing could be pulled. {error}"])
+        self._sources.pull()
         self.log.remark(self._sources.remarks())
         inbox, was_cut_off = self._inbox(), False
         if is_due := not is_stopped() and self._is_due(inbox):
-            was_cut_off = self._build(inbox)
-        if channels.are_set() and (is_due or time.monotonic() - self._told_at > RESEND_SECONDS):
-            self._told_at = time.monotonic()
-            if runs.latest_id(self._home) or was_cut_off:
-                self.log.remark(tell(self._dbt.project, self._home, was_cut_off))
-        return is_due
+            was_cut_off = self._build(inbox, started)
+        if is_due or time.monotonic() - self._told_at > RESEND_SECONDS:
+            self._tell(was_cut_off)
+        return POLL_SECONDS if self._has_ended and not is_due else BUILD_SECONDS
+
+    def report(self, error: Exception) -> None:
+        if self.log.remark([f"A cycle failed, and is tried again. {error}"]):
+            self._tell(was_cut_off=True)
+        idle.forget(self._home)
+
+    def _tell(self, was_cut_off: bool) -> None:
+        self._told_at = time.monotonic()
+        if channels.are_set():
+            self.log.remark(tell(self._dbt.project, self._home, was_cut_off))
 
     def _follow_edits(self) -> None:
         if (code := self._dbt.code()) == self._code:
             return
-        self._code, home = code, self._home
+        self._code, self._is_parsed, home = code, False, self._home
         with suppress(WeirError):  # The build will report it. Until it is mended, the sources stay as they were.
             home = find_home()
             self._sources.follow(load_contracts(self._dbt.graph()))
+            self._is_parsed = True
         if home != self._home:
             raise MovedError(f"The profile now names another warehouse, {home.warehouse}. Start weir watch again.")
 
@@ -97,10 +107,10 @@ class Loop:
         self._retry_after = FIRST_RETRY_SECONDS if is_news else min(2 * self._retry_after, LAST_RETRY_SECONDS)
         return True
 
-    def _build(self, inbox: set[tuple[str, str]]) -> bool:
+    def _build(self, inbox: set[tuple[str, str]], started: float) -> bool:
         """Gives whether it failed and left no record."""
         turns.give_way(self._home.root)
-        before, started = runs.latest_id(self._home), time.monotonic()
+        before = runs.latest_id(self._home)
         try:
             running.run("build", dbt=self._dbt.run)
         except WeirError as error:
@@ -112,5 +122,7 @@ class Loop:
             return True
         record = runs.latest(self._home)
         self._has_ended = "blocked_feeds" in record
+        if self._has_ended and not self._is_parsed:  # What stopped the parse has passed.
+            self._code = None
         self.log.build(record, self._built_at - started)
         return False

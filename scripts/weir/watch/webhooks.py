@@ -30,7 +30,7 @@ class Webhooks:
             self._servers.pop(address).close()
 
     def listen(self) -> None:
-        problems = {}
+        problems: dict[str, str] = {}
         for address in self._wanted.keys() - self._servers.keys():
             try:
                 self._servers[address] = self._start(address, self._wanted[address])

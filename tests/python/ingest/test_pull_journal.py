@@ -13,7 +13,7 @@ from pulled import Pulled
 from weir.errors import WeirError
 
 COLUMNS = {"id": "integer"}
-SETTINGS = {"key": "id", "pull": {"type": "nats"}}
+SETTINGS = {"extract": "events", "key": "id", "latest_by": "id", "pull": {"type": "webhook", "secret_env": "UNUSED"}}
 
 
 class Killed(BaseException):

@@ -4,10 +4,12 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-import nats
+from nats import errors
+from nats.aio.client import Client
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy
 
 from weir.contracts.pull.streams import Nats
@@ -34,19 +36,21 @@ def describe(source: Nats) -> Described:
 
 
 def pull(source: Nats, outlet: Outlet) -> None:
-    client, position = nats.NATS(), dict(outlet.position)
+    client, position = Client(), dict(outlet.position)
     with asyncio.Runner() as runner:
         try:
             runner.run(asyncio.wait_for(_connect(client, source), TIMEOUT_SECONDS))
             events.deliver(outlet, _read(runner, client, source, outlet, position), position)
-        except (nats.errors.Error, ConnectionError, TimeoutError) as error:
-            raise UnavailableError(f"NATS at {source.url} did not serve {source.stream} ({error!s}).") from None
+        except (errors.Error, ConnectionError, TimeoutError) as error:
+            raise UnavailableError(
+                f"NATS at {source.url} did not serve {source.stream} ({str(error) or 'no answer'})."
+            ) from None
         finally:
             with suppress(Exception):
                 runner.run(asyncio.wait_for(client.close(), TIMEOUT_SECONDS))
 
 
-async def _connect(client: nats.NATS, source: Nats) -> None:
+async def _connect(client: Client, source: Nats) -> None:
     async def keep_quiet(error: Exception) -> None:
         """The call that was waiting fails too."""
 
@@ -56,9 +60,13 @@ async def _connect(client: nats.NATS, source: Nats) -> None:
     await client.connect(source.url, error_cb=keep_quiet, connect_timeout=TIMEOUT_SECONDS, **retries, **login)
 
 
-async def _stream(client: nats.NATS, source: Nats) -> Any:
-    """As the server says it: nats-py leaves out when it was created."""
-    found = json.loads((await client.request(f"$JS.API.STREAM.INFO.{source.stream}", timeout=TIMEOUT_SECONDS)).data)
+async def _ask(client: Client, what: str, body: str = "") -> Any:
+    """The answer as the server gives it, since nats-py leaves out the times."""
+    return json.loads((await client.request(f"$JS.API.STREAM.{what}", body.encode(), TIMEOUT_SECONDS)).data)
+
+
+async def _stream(client: Client, source: Nats) -> Any:
+    found = await _ask(client, f"INFO.{source.stream}")
     if error := found.get("error"):
         kind = WeirError if error["code"] == 404 else UnavailableError
         raise kind(f"NATS at {source.url} did not serve {source.stream}: {error['description']}.")
@@ -67,24 +75,33 @@ async def _stream(client: nats.NATS, source: Nats) -> Any:
     return found
 
 
-def _read(runner: asyncio.Runner, client: nats.NATS, source: Nats, outlet: Outlet, position: Record) -> Iterator[bytes]:
+async def _is_same(client: Client, source: Nats, stream: Record, position: Record) -> bool:
+    """A stream that is edited has a new time of creation after a restart, so its last event has the last word."""
+    if position["next"] > stream["state"]["last_seq"] + 1:
+        return False
+    sequence, then = position.get("last", (0, 0))
+    if position.get("created", stream["created"]) == stream["created"] or position["next"] == 1:
+        return True
+    found = await _ask(client, f"MSG.GET.{source.stream}", json.dumps({"seq": sequence}))
+    if "message" not in found:
+        return bool(stream["state"]["first_seq"] > max(sequence, 1))
+    return bool(abs(datetime.fromisoformat(found["message"]["time"]).timestamp() - then) < 1e-3)
+
+
+def _read(runner: asyncio.Runner, client: Client, source: Nats, outlet: Outlet, position: Record) -> Iterator[bytes]:
     stream, is_first = runner.run(_stream(client, source)), not position
     state = stream["state"]
     position.setdefault("next", max(state["first_seq"], 1))
-    if (
-        position.setdefault("created", stream["created"]) != stream["created"]
-        or position["next"] > state["last_seq"] + 1
-    ):
+    if not runner.run(_is_same(client, source, stream, position)):
         raise events.lost(outlet, f"The stream {source.stream} has been made again, or cut back, since it was pulled")
+    position["created"] = stream["created"]
 
     def skip_to(sequence: int) -> None:
         """What lies between is of other subjects, or else has been dropped."""
         if sequence > position["next"]:
             if not is_first and (not source.subject or state["first_seq"] > position["next"]):
                 gone = f"sequence {position['next']:,} to {sequence - 1:,} of {source.stream}"
-                raise events.lost(
-                    outlet, f"Events are lost: NATS dropped some or all of {gone} before they were pulled"
-                )
+                raise events.lost(outlet, f"Events are lost: NATS dropped some or all of {gone}, unpulled")
             position["next"] = sequence
 
     if (end := state["last_seq"] + 1) == position["next"]:
@@ -111,7 +128,7 @@ def _read(runner: asyncio.Runner, client: nats.NATS, source: Nats, outlet: Outle
             if numbers.consumer != count:
                 raise UnavailableError(f"An event of {source.stream} went astray between NATS and weir.")
             skip_to(numbers.stream)
-            position["next"] += 1
+            position.update(next=numbers.stream + 1, last=[numbers.stream, message.metadata.timestamp.timestamp()])
             yield message.data
     skip_to(end)
     runner.run(jetstream.delete_consumer(source.stream, consumer.name))

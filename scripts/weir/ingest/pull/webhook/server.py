@@ -12,7 +12,8 @@ from threading import Lock, Thread
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from waitress import create_server, wasyncore
+from waitress import wasyncore
+from waitress.server import create_server
 
 from weir.contracts.pull.streams import Webhook
 from weir.errors import WeirError
