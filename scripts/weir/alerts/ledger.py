@@ -46,7 +46,7 @@ class Ledger:
                 [Trouble(*trouble) for trouble in saved["standing"]],
                 {Channel(*channel): [Trouble(*one) for one in told] for channel, told in saved["told"]},
                 {Channel(*channel): [Letter(*one) for one in letters] for channel, letters in saved["unsent"]},
-                saved["marked_through"],
+                saved.get("marked_through", ""),
             )
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return cls(file)

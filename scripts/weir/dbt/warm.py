@@ -46,13 +46,13 @@ class Warm:
         return int(not self._invoke(*arguments).success)
 
     def _invoke(self, *arguments: str) -> Any:
+        # Each run leaves a manifest in cycles, which Python would let pile up for many runs.
+        gc.unfreeze()
+        gc.collect()
         try:
             outcome = dbtRunner().invoke([*arguments, *QUIET])
         finally:
             DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
-            # Each run leaves a manifest in cycles, which Python would let pile up for many runs.
-            gc.unfreeze()
-            gc.collect()
         if outcome.exception:
             raise WeirError(f"dbt stopped: {outcome.exception}")
         return outcome
