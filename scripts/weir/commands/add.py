@@ -1,6 +1,7 @@
-"""`weir add`: turn a file or a folder into a feed."""
+"""`weir add`: turn a file, a folder or a source's URL into a feed."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,18 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
     return tuple(map(str.strip, values[0].split(","))) if len(values) == 1 else values
 
 
+def _place(context: click.Context, argument: click.Parameter, value: str) -> str | Path:
+    """The address of a source stays text."""
+    if re.match(r"[\w+]+://|env:", value):
+        return value
+    return Path(os.fsdecode(click.Path(exists=True).convert(value, argument, context)))
+
+
 @click.command()
 @click.argument("feed")
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("path", metavar="PATH|URL", callback=_place)
+@click.option("--table", help="The table to pull from a database.")
+@click.option("--pull", multiple=True, metavar="KEY=VALUE", help="Any other setting of the source. Repeatable.")
 @click.option("--files", metavar="PATTERN", help="The names to take, such as {region}_{date}.csv, if not as proposed.")
 @click.option("--key", multiple=True, metavar="COLUMN", help="Keep the latest row for each. Repeat for more columns.")
 @click.option("--extract", type=click.Choice(["full", "incremental"]), help="Whether each file is the whole table.")
@@ -39,17 +49,23 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
 @click.option("--records", help="JSON and XML: the dotted path to the records.")
 @click.option("--descriptor", type=click.Path(exists=True, dir_okay=False), help="Protobuf: the descriptor set.")
 @click.option("--message", help="Protobuf: the type of the messages.")
-def command(feed: str, path: Path, **options: Any) -> None:
+def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...], **options: Any) -> None:
     """Propose a contract for the files in PATH, and put them in the inbox.
 
     Reads every row, and writes the contract, its models and a published table named FEED. Where a value has
     two readings, or the files look like dumps of one table, it asks, and writes nothing. If PATH is another
     feed's folder in the inbox, both feeds read the files there.
+
+    With the URL of a database, an API, a store or a stream, or env:NAME for a variable that holds one, the feed
+    is pulled from there. With PATH and --pull type=webhook, the file is only an example of the records.
     """
+    from weir.contracts.propose import addresses
     from weir.contracts.propose.choosing import chosen
     from weir.contracts.propose.path_columns import check_parts
     from weir.contracts.propose.proposal import propose
+    from weir.contracts.propose.sampling import propose_pulled
     from weir.contracts.propose.summary import summary
+    from weir.contracts.pull.source import PULLED_FILES
     from weir.dbt.project import find_home, find_project
     from weir.scaffold.new_feed import check_name, contract_path, model_files
     from weir.scaffold.wiring import check_wiring
@@ -59,8 +75,9 @@ def command(feed: str, path: Path, **options: Any) -> None:
     check_wiring(project)
     check_name(project, feed)
     inbox, contract = find_home().inbox / feed, contract_path(project, feed)
-    if path.is_dir() and path.resolve().parent == inbox.parent.resolve() and path.resolve().name != feed:
-        inbox = inbox.with_name(options.setdefault("folder", path.resolve().name))
+    folder = isinstance(path, Path) and path.is_dir() and path.resolve()
+    if folder and folder.parent == inbox.parent.resolve() and folder.name != feed:
+        inbox = inbox.with_name(options.setdefault("folder", folder.name))
     given = {name: list(value) if isinstance(value, tuple) else value for name, value in options.items() if value}
     if "separator" in given:
         given["separator"] = options["separator"].replace("\\t", "\t")
@@ -69,17 +86,26 @@ def command(feed: str, path: Path, **options: Any) -> None:
     if bool(options["descriptor"]) != bool(options["message"]):
         raise WeirError("--descriptor and --message go together. Give both.")
 
-    with chosen(path, inbox, options["format"], options["files"]) as choice:
-        proposal = propose(choice.files, given)
+    settings, read = addresses.settings_of(pull) | ({"table": table} if table else {}), os.path.relpath(contract)
+    if isinstance(path, Path) and not settings:
+        with chosen(path, inbox, options["format"], options["files"]) as choice:
+            proposal, skipped = propose(choice.files, given), choice.skipped
+        copies = {inbox / name: file for name, file in choice.copies.items()}
+        advice = f"The files are in {os.path.relpath(inbox)}. Read {read}, then run: dbt build"
+    else:
+        source, exports = addresses.source_at(path, feed, settings)
+        proposal, skipped = propose_pulled(feed, source, given, path if isinstance(path, Path) else None)
+        copies, advice = {}, "\n  ".join([f"Read {read}, then run:", *exports, "weir run"])
     if not options["files"]:
         check_parts(proposal.settings)
-    copies = {inbox / name: file for name, file in choice.copies.items()}
     if options["descriptor"]:
         kept = contract.with_suffix(".desc")
         copies[kept] = Path(options["descriptor"])
         proposal.settings["descriptor"] = kept.relative_to(project).as_posix()
     models = model_files(project, feed, proposal.monitoring.every)
-    write_new({**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal), **models})
+    implied = ["files"] * ("pull" in proposal.settings and proposal.settings["files"] == PULLED_FILES)
+    write_new(
+        {**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal, implied=implied), **models}
+    )
 
-    click.echo(summary(proposal, choice.skipped))
-    click.echo(f"\nThe files are in {os.path.relpath(inbox)}. Read {os.path.relpath(contract)}, then run: dbt build")
+    click.echo(f"{summary(proposal, skipped)}\n\n{advice}")
