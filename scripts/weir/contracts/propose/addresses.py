@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+from uuid import uuid4
 
 from weir.contracts import Feed
 from weir.contracts.pull import SOURCES
@@ -67,6 +68,8 @@ def source_at(address: str | Path, feed: str, settings: Record) -> tuple[Source,
             f"or come with --pull type=TYPE, which is one of {', '.join(SOURCES)}."
         )
     exports, settings = [], settings | {"type": kind}
+    if kind == "cdc":  # Another project may have a feed of this name on the same server.
+        settings.setdefault("slot", f"weir_{feed[:50]}_{uuid4().hex[:6]}")
     if "url_env" in SOURCES[kind].model_fields:
         found: Secret | None = Secret("url_env", url, "the URL")
         settings = {"url_env": variable} | settings if variable else settings

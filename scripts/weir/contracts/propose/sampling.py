@@ -1,21 +1,20 @@
 """Propose the contract of a pulled feed: from a first pull into a scratch home, and what the source says of itself."""
 
+import re
 import shutil
 import tempfile
-from contextlib import suppress
 from pathlib import Path
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from weir.contracts import Contract, Feed, schema
 from weir.contracts.loading import checked_contract
+from weir.contracts.propose.addresses import SCHEMES
 from weir.contracts.propose.choosing import chosen
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.monitoring import Monitoring
 from weir.contracts.propose.proposal import Proposal, propose
 from weir.contracts.propose.rules import WARN
 from weir.contracts.propose.spelling import ask
+from weir.contracts.pull.databases import Cdc, Sql
 from weir.contracts.pull.source import PULLED_FILES, Source
 from weir.contracts.strict import Record
 from weir.contracts.validation import validate
@@ -23,14 +22,17 @@ from weir.errors import WeirError
 from weir.ingest.pull import pulling
 from weir.ingest.pull.described import Described
 from weir.ingest.pull.journal import Entry
-from weir.ingest.pull.outlet import Outlet
+from weir.ingest.pull.outlet import Outlet, secret
 from weir.state.home import Home
 from weir.text.names import fold
 
 SAMPLE_BYTES = 2**25
 """The first pull stops at the first commit that takes it past this."""
-TYPED = {"decimal": ".", "date_order": "ymd", "negative": "CR", "missing": []}
-"""Answers to the questions about spelling, which a source with types leaves no room for."""
+SAMPLE_ROWS = 100_000
+"""Of a database's table."""
+PARTLY = "Only the source's first part was read. Check what was proposed from its values or names against the rest."
+UNASKED = {"date_order": "ymd", "negative": "CR", "missing": []}
+"""A source with types is asked nothing about spelling. These keep the questions back, and reach no contract."""
 
 
 class Enough(BaseException):
@@ -49,20 +51,22 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
     with pulling.plain_errors(source):
         describe = getattr(pulling.module_of(source), "describe", None)
         described = describe(source) if describe else Described({})
-    given = described.settings | given
+    given = described.settings | ({"decimal": "."} if described.types else {}) | given
     own = {name: value for name, value in given.items() if name in Feed.model_fields and name != "missing"}
     files = given.get("files", "*" if source.brings_files else PULLED_FILES)
     settings = validate(Feed, own | {"files": files, "pull": source}, "the options")
     if mistake := next(source.mistakes(settings), None):
         ask(f"The contract would be refused: {mistake}", "A setting is an option here, as in --key id.")
 
+    sampled = _first_rows(source) if isinstance(source, Sql | Cdc) else source
+    settings = settings.model_copy(update={"pull": sampled})
     with tempfile.TemporaryDirectory(prefix="weir-add-") as folder:
         home = Home(Path(folder, "warehouse.duckdb"), is_scratch=True)
         types = dict.fromkeys(settings.key, "varchar") | described.types
         columns = [schema.Column(name=name, data_type=types[name], settings=schema.ColumnSettings()) for name in types]
         outlet = Sample(home, Contract(feed=feed, file="", settings=settings, columns=columns), Entry())
-        _fill(outlet, source, described, example)
-        answers = {name: value for name, value in TYPED.items() if described.types and name not in given}
+        _fill(outlet, example)
+        answers = {name: value for name, value in UNASKED.items() if described.types and name not in given}
         pattern = given.get("files") if source.brings_files else files
         try:
             with chosen(outlet.journal.inbox, outlet.journal.inbox, given.get("format"), pattern) as choice:
@@ -72,15 +76,28 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
             raise WeirError(str(error).replace(f"{place}/", "").replace(place, "The source")) from None
     for name in answers:
         proposal.settings.pop(name, None)
-    _overlay(proposal, described)
+    _overlay(proposal, described, set(answers))
+    is_cut = sampled is not source and proposal.sources[0].records >= SAMPLE_ROWS
     proposal.settings["pull"] = {"type": source.type} | source.written()
-    proposal.notes += outlet.notes
+    proposal.notes += outlet.notes + [PARTLY] * is_cut
     listed = [{"name": each.name, "data_type": each.data_type, "meta": each.settings} for each in proposal.columns]
     checked_contract(feed, "the proposal", proposal.settings, listed)
     return proposal, choice.skipped
 
 
-def _fill(outlet: Sample, source: Source, described: Described, example: Path | None) -> None:
+def _first_rows(source: Sql | Cdc) -> Sql:
+    """A plain query, so that no replication slot is ever made. Other servers than these spell a limit otherwise."""
+    scheme = re.split("[+:]", secret(source.url_env))[0]
+    settings = source.model_dump(include=set(Sql.model_fields)) | {"type": "sql"}
+    if SCHEMES.get(scheme) == "sql":
+        mark = "`" if scheme in ("mysql", "mariadb") else '"'
+        table = ".".join(mark + part.replace(mark, mark * 2) + mark for part in (source.table or "").split(".", 1))
+        relation = table if source.table else f"(\n{settings['query'].strip().rstrip(';')}\n) as sampled"
+        settings |= {"table": None, "query": f"select * from {relation} limit {SAMPLE_ROWS}"}
+    return Sql(**settings)
+
+
+def _fill(outlet: Sample, example: Path | None) -> None:
     if example:
         shutil.copyfile(example, outlet.draft("".join(example.suffixes[-2:])))
         outlet.commit({})
@@ -89,22 +106,22 @@ def _fill(outlet: Sample, source: Source, described: Described, example: Path | 
         if problem := pulling.pull(outlet):
             ask(problem, "To give a setting of the source, add: --pull KEY=VALUE")
     except Enough:
-        outlet.notes.append("Only the source's first part was read. Check the types and files against the rest.")
-    finally:
-        pulling.reset(outlet)
+        outlet.notes.append(PARTLY)
     if not any((outlet.journal.inbox / name).stat().st_size for name in outlet.delivered):
-        if not described.types:
-            ask("The source has nothing yet to propose a contract from.", *outlet.notes)
-        pq.write_table(pa.table(dict.fromkeys(described.types, pa.array([], pa.string()))), outlet.draft(".parquet"))
-        with suppress(Enough):
-            outlet.commit({})
+        ask("The source has nothing yet to propose a contract from.", *outlet.notes)
 
 
-def _overlay(proposal: Proposal, described: Described) -> None:
+def _overlay(proposal: Proposal, described: Described, unasked: set[str]) -> None:
     types, required = {fold(name): kind for name, kind in described.types.items()}, set(map(fold, described.required))
+    for name in described.types:
+        if fold(name) not in {fold(column.landed_as) for column in proposal.columns}:
+            plain: Record = dict.fromkeys(["is_keyword", "looks_personal", "has_commas"], False)
+            proposal.columns.append(Column(name=name, landed_as=name, empty_rows=0, **plain))
     for column in proposal.columns:
         if data_type := types.get(fold(column.landed_as)):
             _retype(column, data_type)
+        elif column.choices.keys() & unasked:
+            _retype(column, "varchar")
         if fold(column.landed_as) in required and column.name not in proposal.settings.get("key", []):
             # Text that is empty, or only spaces, is not null at the source but has no value here.
             test = f"not_null: {{{WARN}}}" if column.data_type == "varchar" else "not_null"
