@@ -1,14 +1,17 @@
-"""`weir add FEED URL`, and one project that then runs on an API, a bucket and an SFTP server."""
+"""`weir add FEED URL`, and one project that then runs on a database, an API, a bucket and an SFTP server."""
 
 import io
 import os
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
+import brokers
 import pytest
 import stores
 import yaml
 
+from database_servers import SQLite, postgres_server
 from harness import Project
 from weir.contracts.propose import addresses, sampling
 from weir.errors import WeirError
@@ -29,6 +32,26 @@ def s3():
         yield client
 
 
+@pytest.fixture(scope="module")
+def postgres():
+    with postgres_server() as server:
+        server.run(
+            """create table "Pay ments" (
+                "PaymentId" int primary key, amount numeric(12, 3) not null, label text, paid text, day date, rate numeric
+            )""",
+            """insert into "Pay ments" values
+                (1, 1.234, '1,234', '01/02/2024', null, 1.125), (2, -999, 'N/A', '03/04/2024', null, 2.250)""",
+            "create table fresh (id bigint primary key, at timestamptz not null)",
+        )
+        yield server
+
+
+def proposed(address, *pairs, **given):
+    source, _ = addresses.source_at(address, "feed", addresses.settings_of(pairs))
+    proposal, _ = sampling.propose_pulled("feed", source, given, address if isinstance(address, Path) else None)
+    return proposal, {column.name: column.data_type for column in proposal.columns}
+
+
 def meta(project, feed):
     contract = yaml.safe_load((project.root / f"models/staging/{feed}/{feed}.yml").read_text())
     return contract["sources"][0]["tables"][0]["config"]["meta"]
@@ -38,7 +61,7 @@ def files(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def test_feeds_that_are_added_from_urls_run(tmp_path, s3):
+def test_feeds_that_are_added_from_urls_run(tmp_path, s3, postgres):
     Project(tmp_path).weir("init", "shop")
     project, remote = Project(tmp_path / "shop"), tmp_path / "remote"
     project.environment |= stores.AWS
@@ -73,6 +96,8 @@ def test_feeds_that_are_added_from_urls_run(tmp_path, s3):
         pull = {"type": "rest", "url": api.url + "?api_key={token}&skip={offset}", "token_env": "ORDERS_TOKEN"}
         assert meta(project, "orders") == {"extract": "full", "key": ["order_id"], "decimal": ".", "pull": pull}
         project.weir("add", "sales", "s3://drop/sales", "--pull", f"endpoint={s3.meta.endpoint_url}")
+        project.environment["SHOP_DB"] = postgres.url_for(f"weir:{TOKEN}")
+        assert "export" not in project.weir("add", "payments", "env:SHOP_DB", "--table", "Pay ments").output
         login = ssh.settings(remote)
         project.weir("add", "stock", login.pop("url"), *(f"--pull={key}={value}" for key, value in login.items()))
         control = "            control: {sidecar: .ctl, fields: [records]}\n            pull:"
@@ -90,6 +115,10 @@ def test_feeds_that_are_added_from_urls_run(tmp_path, s3):
     assert project.published("select order_id, amount from orders order by 1") == expected
     assert project.published("select sale_id, units from sales order by 1") == [(1, 5), (2, 6), (3, 7)]
     assert project.published("select sku, units from stock order by 1") == [("A", 1), ("B", 2)]
+    assert project.published("select payment_id, amount, label, paid, day, rate from payments order by 1") == [
+        (1, Decimal("1.234"), "1,234", "01/02/2024", None, Decimal("1.125")),
+        (2, -999, "N/A", "03/04/2024", None, Decimal("2.25")),
+    ]
     assert files(project.home / "inbox") == {}
     assert TOKEN.encode() not in b"".join([said.encode(), asked.encode(), *files(project.root).values()])
 
@@ -146,3 +175,34 @@ def test_a_large_store_is_sampled_and_an_empty_one_is_said_to_be(environment, s3
     proposal, _ = sampling.propose_pulled("feed", source, {}, None)
     assert (proposal.extent, proposal.settings["files"]) == ("2 rows in 2 files", "a_{date}.csv")
     assert "first part" in proposal.notes[-1]
+
+
+def test_a_table_gives_its_types_and_key_even_if_empty_and_is_left_with_no_slot(environment, postgres):
+    proposal, types = proposed(postgres.url, "table=fresh", "type=cdc")
+    assert types == {"id": "bigint", "at": "timestamp", "weir_deleted": "boolean"}
+    assert (proposal.settings["key"], proposal.columns[1].tests[0]) == (["id"], "not_null")
+    assert proposal.settings["pull"]["url_env"] == "FEED_URL"
+    assert postgres.run("select slot_name from pg_replication_slots union select pubname from pg_publication") == []
+
+
+def test_a_large_table_is_sampled(environment, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2)
+    rows = "insert into t values (1, '007', '01/02/24'), (2, '8', '02/03/24'), (3, '9', '03/04/24')"
+    (database := SQLite(tmp_path / "shop.db")).run("create table t (id integer primary key, a text, day date)", rows)
+    proposal, types = proposed(database.url, "table=t", "cursor=id")
+    assert (proposal.extent, types) == ("2 rows in 1 file", {"id": "bigint", "a": "varchar", "day": "varchar"})
+    assert sampling.PARTLY in proposal.notes
+
+
+def test_events_are_proposed_from_a_stream_or_an_example(environment, tmp_path):
+    events = [b'{"id": 1, "amount": 2.50}', b'{"id": 2, "amount": 3.75}']
+    (example := tmp_path / "example.json").write_bytes(events[0])
+    with brokers.jetstream(tmp_path) as nats:
+        nats.add("clicks")
+        nats.send("clicks", events)
+        from_nats = proposed(nats.url.replace("//", f"//{brokers.SECRET}@") + "/clicks")
+    topic = (kafka := brokers.MockKafka()).send("clicks", events)
+    from_kafka = proposed(f"kafka://{kafka.servers}/{topic['topic']}", "client.client.id=weir")
+    for proposal, types in (from_nats, from_kafka, proposed(example, "type=webhook", "secret_env=HOOK")):
+        assert (proposal.settings["extract"], types) == ("events", {"id": "bigint", "amount": "decimal(18, 2)"})
+        assert brokers.SECRET not in str(proposal.settings)

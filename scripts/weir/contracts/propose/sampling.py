@@ -76,6 +76,8 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
             raise WeirError(str(error).replace(f"{place}/", "").replace(place, "The source")) from None
     for name in answers:
         proposal.settings.pop(name, None)
+    if not source.brings_files:  # The day of a pull is no fact about a row.
+        proposal.columns = [column for column in proposal.columns if "from_path" not in column.settings]
     _overlay(proposal, described, set(answers))
     is_cut = sampled is not source and proposal.sources[0].records >= SAMPLE_ROWS
     proposal.settings["pull"] = {"type": source.type} | source.written()
