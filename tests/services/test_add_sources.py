@@ -10,10 +10,10 @@ import brokers
 import pytest
 import stores
 import yaml
-
 from database_servers import SQLite, postgres_server
+
 from harness import Project
-from weir.contracts.propose import addresses, sampling
+from weir.contracts.propose import addresses, checking, sampling
 from weir.errors import WeirError
 from weir.ingest.pull import mirroring
 
@@ -37,7 +37,8 @@ def postgres():
     with postgres_server() as server:
         server.run(
             """create table "Pay ments" (
-                "PaymentId" int primary key, amount numeric(12, 3) not null, label text, paid text, day date, rate numeric
+                "PaymentId" int primary key, amount numeric(12, 3) not null, label text, paid text,
+                day date, rate numeric
             )""",
             """insert into "Pay ments" values
                 (1, 1.234, '1,234', '01/02/2024', null, 1.125), (2, -999, 'N/A', '03/04/2024', null, 2.250)""",
@@ -49,6 +50,7 @@ def postgres():
 def proposed(address, *pairs, **given):
     source, _ = addresses.source_at(address, "feed", addresses.settings_of(pairs))
     proposal, _ = sampling.propose_pulled("feed", source, given, address if isinstance(address, Path) else None)
+    checking.check("feed", proposal)
     return proposal, {column.name: column.data_type for column in proposal.columns}
 
 
@@ -195,14 +197,18 @@ def test_a_large_table_is_sampled(environment, tmp_path, monkeypatch):
 
 
 def test_events_are_proposed_from_a_stream_or_an_example(environment, tmp_path):
-    events = [b'{"id": 1, "amount": 2.50}', b'{"id": 2, "amount": 3.75}']
+    events = [b'{"id": 1, "SeqId": 1, "amount": 2.50}', b'{"id": 2, "SeqId": 2, "amount": 3.75}']
+    given = {"key": ["id"], "latest_by": "SeqId"}
     (example := tmp_path / "example.json").write_bytes(events[0])
     with brokers.jetstream(tmp_path) as nats:
         nats.add("clicks")
         nats.send("clicks", events)
-        from_nats = proposed(nats.url.replace("//", f"//{brokers.SECRET}@") + "/clicks")
-    topic = (kafka := brokers.MockKafka()).send("clicks", events)
-    from_kafka = proposed(f"kafka://{kafka.servers}/{topic['topic']}", "client.client.id=weir")
-    for proposal, types in (from_nats, from_kafka, proposed(example, "type=webhook", "secret_env=HOOK")):
-        assert (proposal.settings["extract"], types) == ("events", {"id": "bigint", "amount": "decimal(18, 2)"})
+        from_nats = proposed(nats.url.replace("//", f"//{brokers.SECRET}@") + "/clicks", **given)
+    (kafka := brokers.MockKafka()).send("clicks", events)
+    from_kafka = proposed(f"kafka://{kafka.servers}/clicks", "client.client.id=weir", **given)
+    for proposal, types in (from_nats, from_kafka, proposed(example, "type=webhook", "secret_env=HOOK", **given)):
+        assert (proposal.settings["extract"], proposal.settings["latest_by"]) == ("events", "seq_id")
+        assert types == {"id": "bigint", "seq_id": "bigint", "amount": "decimal(18, 2)"}
         assert brokers.SECRET not in str(proposal.settings)
+    with pytest.raises(WeirError, match=r"(?s)Add latest_by.*--latest-by"):
+        proposed(example, "type=webhook", "secret_env=HOOK", key=["id"])

@@ -2,6 +2,8 @@
 
 import io
 import os
+import shutil
+import subprocess
 import threading
 import zipfile
 from pathlib import Path
@@ -212,6 +214,15 @@ def test_unknown_and_changed_host_keys_are_refused(folder, ssh, tmp_path):
     assert "has changed" in feed.problem()
     known.write_text(advice.splitlines()[-1].strip())
     assert list(map(Path.read_bytes, feed.pull())) == [b"1"]
+
+
+def test_a_key_may_have_a_passphrase(folder, ssh, tmp_path, monkeypatch):
+    key = shutil.copy(ssh.folder / "user", tmp_path)
+    subprocess.run(["ssh-keygen", "-q", "-p", "-a", "1", "-P", "", "-N", "open sesame", "-f", key], check=True)
+    monkeypatch.setenv("PHRASE", "open sesame")
+    folder.put("a.csv", b"1")
+    assert "passphrase goes in password_env" in folder.feed(pull=folder.pull | {"key_file": key}).problem()
+    assert folder.take(pull=folder.pull | {"key_file": key, "password_env": "PHRASE"}) == {"a.csv": b"1"}
 
 
 def test_a_refused_login_and_a_server_that_is_down_are_said_plainly(folder, ssh):

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import runpy
 import time
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -222,12 +223,14 @@ def test_the_token_goes_to_the_api_alone(api, feed, tmp_path, caplog, query, aut
     assert "s3cr3t" not in caplog.text + "".join(file.read_text() for file in tmp_path.rglob("*") if file.is_file())
 
 
-def test_telemetry_is_off(api, feed):
+def test_telemetry_is_off_whatever_the_environment_says(api, feed, monkeypatch):
     from dlt.common.runtime import anon_tracker
 
+    monkeypatch.setenv("RUNTIME__DLTHUB_TELEMETRY", "true")
+    runpy.run_path(client.__file__)
+    assert os.environ["RUNTIME__DLTHUB_TELEMETRY"] == "false"
     api.answer = by_header
     feed().pull()
-    assert os.environ["RUNTIME__DLTHUB_TELEMETRY"] == "false"
     assert anon_tracker._ANON_TRACKER_ENDPOINT is None
 
 

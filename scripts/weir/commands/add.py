@@ -29,6 +29,7 @@ def _place(context: click.Context, argument: click.Parameter, value: str) -> str
 @click.option("--pull", multiple=True, metavar="KEY=VALUE", help="Any other setting of the source. Repeatable.")
 @click.option("--files", metavar="PATTERN", help="The names to take, such as {region}_{date}.csv, if not as proposed.")
 @click.option("--key", multiple=True, metavar="COLUMN", help="Keep the latest row for each. Repeat for more columns.")
+@click.option("--latest-by", metavar="COLUMN", help="Of the rows with one key, keep the one where this is greatest.")
 @click.option("--extract", type=click.Choice(["full", "incremental"]), help="Whether each file is the whole table.")
 @click.option("--when-repeated", type=click.Choice(["count", "ignore"]), help="For the same bytes under another date.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order of 01/02/2024.")
@@ -60,6 +61,7 @@ def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...
     is pulled from there. With PATH and --pull type=webhook, the file is only an example of the records.
     """
     from weir.contracts.propose import addresses
+    from weir.contracts.propose.checking import check
     from weir.contracts.propose.choosing import chosen
     from weir.contracts.propose.path_columns import check_parts
     from weir.contracts.propose.proposal import propose
@@ -96,6 +98,8 @@ def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...
         source, exports = addresses.source_at(path, feed, settings)
         proposal, skipped = propose_pulled(feed, source, given, path if isinstance(path, Path) else None)
         copies, advice = {}, "\n  ".join([f"Read {read}, then run:", *exports, "weir run"])
+    if proposal.settings.keys() & {"pull", "latest_by"}:
+        check(feed, proposal)
     if not options["files"]:
         check_parts(proposal.settings)
     if options["descriptor"]:

@@ -98,7 +98,7 @@ def _without_secret(url: str, kind: str) -> tuple[str, Record, Secret | None]:
     """The URL, the settings that its login implies, and its secret. What is left in it, the settings refuse."""
     try:
         parts = urlsplit(url)
-        _ = parts.port
+        _ = [urlsplit(f"//{server}").port for server in parts.netloc.rpartition("@")[2].split(",")]
     except ValueError:
         raise WeirError("The URL's host or port cannot be read. In a password, write / as %2F and # as %23.") from None
     login, _, host = parts.netloc.rpartition("@")

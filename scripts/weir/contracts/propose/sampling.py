@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from weir.contracts import Contract, Feed, schema
-from weir.contracts.loading import checked_contract
 from weir.contracts.propose.addresses import SCHEMES
+from weir.contracts.propose.checking import refuse
 from weir.contracts.propose.choosing import chosen
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.monitoring import Monitoring
@@ -56,14 +56,15 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
     files = given.get("files", "*" if source.brings_files else PULLED_FILES)
     settings = validate(Feed, own | {"files": files, "pull": source}, "the options")
     if mistake := next(source.mistakes(settings), None):
-        ask(f"The contract would be refused: {mistake}", "A setting is an option here, as in --key id.")
+        refuse(mistake)
 
     sampled = _first_rows(source) if isinstance(source, Sql | Cdc) else source
     settings = settings.model_copy(update={"pull": sampled})
     with tempfile.TemporaryDirectory(prefix="weir-add-") as folder:
         home = Home(Path(folder, "warehouse.duckdb"), is_scratch=True)
         types = dict.fromkeys(settings.key, "varchar") | described.types
-        columns = [schema.Column(name=name, data_type=types[name], settings=schema.ColumnSettings()) for name in types]
+        unset = schema.ColumnSettings.model_construct()
+        columns = [schema.Column(name=name, data_type=types[name], settings=unset) for name in types]
         outlet = Sample(home, Contract(feed=feed, file="", settings=settings, columns=columns), Entry())
         _fill(outlet, example)
         answers = {name: value for name, value in UNASKED.items() if described.types and name not in given}
@@ -82,8 +83,8 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
     is_cut = sampled is not source and proposal.sources[0].records >= SAMPLE_ROWS
     proposal.settings["pull"] = {"type": source.type} | source.written()
     proposal.notes += outlet.notes + [PARTLY] * is_cut
-    listed = [{"name": each.name, "data_type": each.data_type, "meta": each.settings} for each in proposal.columns]
-    checked_contract(feed, "the proposal", proposal.settings, listed)
+    if settings.extract == "events":  # Their reader takes each as it comes.
+        proposal.settings.pop("lists", None)
     return proposal, choice.skipped
 
 

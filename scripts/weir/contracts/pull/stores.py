@@ -20,7 +20,7 @@ SECRET_PARAMETER = re.compile(
 def _address(example: str, *schemes: str) -> AfterValidator:
     def check(url: str) -> str:
         parts = urlsplit(url)
-        if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
+        if parts.scheme not in schemes or not re.fullmatch(r"(.*@)?([^:]+|\[.+\])(:[0-9]+)?", parts.netloc):
             raise ValueError(f"write it like {example}")
         if parts.password is not None or (parts.username and parts.scheme != "sftp"):
             raise ValueError("take the credentials out of it, and keep them in the environment")

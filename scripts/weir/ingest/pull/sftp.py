@@ -68,7 +68,7 @@ def _connect(client: SSHClient, source: Sftp) -> None:
 
 def _key(file: str, passphrase: str | None) -> PKey:
     try:
-        return PKey.from_path(Path(file).expanduser(), passphrase.encode() if passphrase else None)
+        return PKey.from_path(Path(file).expanduser(), passphrase and passphrase.encode())  # type: ignore[arg-type]
     except (OSError, ValueError, TypeError, paramiko.SSHException) as error:
         raise WeirError(f"The key_file {file} cannot be used: {error}. A passphrase goes in password_env.") from None
 

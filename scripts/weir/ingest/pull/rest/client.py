@@ -50,7 +50,7 @@ class Session(requests.Session):
             return text
         return text.replace(self.token, "***").replace(quote(self.token, safe=""), "***")
 
-    def send(self, request: PreparedRequest, **options: Any) -> Response:  # type: ignore[override]
+    def send(self, request: PreparedRequest, **options: Any) -> Response:
         if (origin := _origin(request.url or "")) != (own := _origin(self.source.url)):
             raise WeirError(f"The API leads on to {origin}, and weir asks only {own}. If it has moved, edit the url.")
         self._sign(request)

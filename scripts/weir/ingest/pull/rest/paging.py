@@ -78,7 +78,7 @@ class Walk:
         """What the answer has at the path in `next`, if it has that path."""
         path = self.source.next
         if path and "[" in path:
-            return jsonpath.find_values(path, page.body)
+            return list(jsonpath.find_values(path, page.body))
         return [page.values[path]] if path in page.values else []
 
     def _check_end(self, last: Page) -> None:
