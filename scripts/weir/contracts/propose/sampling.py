@@ -16,10 +16,11 @@ from weir.contracts.propose.rules import WARN
 from weir.contracts.propose.spelling import ask
 from weir.contracts.pull.databases import Cdc, Sql
 from weir.contracts.pull.source import PULLED_FILES, Source
+from weir.contracts.pull.streams import Stream
 from weir.contracts.strict import Record
 from weir.contracts.validation import validate
 from weir.errors import WeirError
-from weir.ingest.pull import pulling
+from weir.ingest.pull import events, pulling
 from weir.ingest.pull.described import Described
 from weir.ingest.pull.journal import Entry
 from weir.ingest.pull.outlet import Outlet, secret
@@ -50,7 +51,8 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
     """With an `example` of the records, nothing is pulled. Also gives the files that were left out."""
     with pulling.plain_errors(source):
         describe = getattr(pulling.module_of(source), "describe", None)
-        described = describe(source) if describe else Described({})
+        otherwise = events.DESCRIBED if isinstance(source, Stream) else Described({})
+        described = describe(source) if describe else otherwise
     given = described.settings | ({"decimal": "."} if described.types else {}) | given
     own = {name: value for name, value in given.items() if name in Feed.model_fields and name != "missing"}
     files = given.get("files", "*" if source.brings_files else PULLED_FILES)
