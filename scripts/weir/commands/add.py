@@ -63,6 +63,7 @@ def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...
     from weir.contracts.propose import addresses
     from weir.contracts.propose.checking import check
     from weir.contracts.propose.choosing import chosen
+    from weir.contracts.propose.parents import Parents
     from weir.contracts.propose.path_columns import check_parts
     from weir.contracts.propose.proposal import propose
     from weir.contracts.propose.sampling import propose_pulled
@@ -91,7 +92,7 @@ def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...
     settings, read = addresses.settings_of(pull) | ({"table": table} if table else {}), os.path.relpath(contract)
     if isinstance(path, Path) and not settings:
         with chosen(path, inbox, options["format"], options["files"]) as choice:
-            proposal, skipped = propose(choice.files, given), choice.skipped
+            proposal, skipped = propose(choice.files, given, Parents(project, find_home(), feed)), choice.skipped
         copies = {inbox / name: file for name, file in choice.copies.items()}
         advice = f"The files are in {os.path.relpath(inbox)}. Read {read}, then run: dbt build"
     else:
@@ -106,7 +107,7 @@ def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...
         kept = contract.with_suffix(".desc")
         copies[kept] = Path(options["descriptor"])
         proposal.settings["descriptor"] = kept.relative_to(project).as_posix()
-    models = model_files(project, feed, proposal.monitoring.every)
+    models = model_files(project, feed, proposal.monitoring.every, proposal.waits_for)
     implied = ["files"] * ("pull" in proposal.settings and proposal.settings["files"] == PULLED_FILES)
     write_new(
         {**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal, implied=implied), **models}

@@ -120,7 +120,7 @@ class Feed(Reading, Spelling):
     for_files: list[ForFiles] = []
     renamed_from: str | None = None
     ignored_columns: Names = []
-    extract: Literal["incremental", "full"] = "incremental"
+    extract: Literal["incremental", "full", "events"] = "incremental"
     when_overwritten: Literal["append", "replace"] | None = None
     when_repeated: Literal["count", "ignore"] | None = None
     key: Names = []
@@ -128,6 +128,7 @@ class Feed(Reading, Spelling):
     latest_by: str | None = None
     event_time: str | None = None
     late_after_days: int = Field(0, ge=0)
+    time_to_live_hours: float | None = Field(None, gt=0, le=1e6)
     schedule: Schedule | None = None
     control: Control | None = None
     not_records: NotRecords | None = None

@@ -13,6 +13,8 @@ from weir.contracts import Feed
 from weir.contracts.propose import keys, layout, naming, not_records, odd_lines, path_columns, repeats, rules, spelling
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
+from weir.contracts.propose.parents import Parents
+from weir.contracts.propose.references import propose_references
 from weir.contracts.propose.sources import Source, load, scratch
 from weir.contracts.reading import Reading
 from weir.dbt.macros import Macros
@@ -37,6 +39,7 @@ class Proposal:
     """A `unique` test looks out for a second dump."""
     notes: list[str] = field(default_factory=list)
     monitoring: Monitoring = field(default_factory=Monitoring)
+    waits_for: list[str] = field(default_factory=list)
 
     @property
     def is_dated(self) -> bool:
@@ -59,7 +62,7 @@ class Proposal:
         return [column for column in self.columns if has_rows and not column.empty_rows]
 
 
-def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
+def propose(files: Mapping[str, Path], given: Mapping[str, Any], parents: Parents | None = None) -> Proposal:
     """`given` holds contract settings. Raises WeirError, with every question at once, if more are needed."""
     given = dict(given)
     answer = given.pop("doubtful_lines", None)
@@ -83,6 +86,8 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         _consider_repeats(proposal, connection, value)
         _require_values(proposal)
         proposal.monitoring = propose_monitoring(connection, proposal.settings, proposal.columns, files, value)
+        if parents:
+            proposal.waits_for = propose_references(parents, connection, weir, proposal.columns, value, proposal.notes)
     return proposal
 
 

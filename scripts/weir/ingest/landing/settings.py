@@ -78,6 +78,7 @@ def _reader(contract: Contract, reading: Reading, project: Path) -> Reader:
         if column.settings.decimal not in (None, mark)
         for name in (column.name, *column.settings.aliases)
     }
+    given["has_events"] = contract.settings.extract == "events"
     settings = readers.Settings(**given, decimal=readers.STORED, columns=tuple(contract.headers))
     return Reader(settings, str(described), str({"decimal": mark, "column_decimals": others}))
 

@@ -6,6 +6,7 @@ restored from a backup takes its positions back with it.
 """
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -67,9 +68,9 @@ class Journal:
 
     def _deliver(self, entry: Entry) -> None:
         for number, name in enumerate(entry.files):
-            if (ready := self._ready(entry, number)).exists():
+            with suppress(FileNotFoundError):  # It has been delivered, perhaps just now by a build.
+                backdate(ready := self._ready(entry, number))
                 (self.inbox / name).parent.mkdir(parents=True, exist_ok=True)
-                backdate(ready)
                 ready.replace(self.inbox / name)
 
     def _ready(self, entry: Entry, number: int) -> Path:
