@@ -113,7 +113,7 @@ group by feed, has_key, cause
 
 {#- By delivery, the rows that would win their key among the published files, and that a new file changes or deletes. -#}
 {% macro overtaken(contract) %}
-{%- set key, published = weir.key_columns(contract), "(select delivery_id from raw._published where status = 'accepted')" %}
+{%- set key, published = weir.key_columns(contract), weir.published_deliveries() %}
 select _delivery_id, count(*) filter (where _fate = 'deleted') as deleted, count(*) filter (where _fate in ('replaced', 'tied')) as changed
 from (
     select *, sum(case when _is_old or _is_by_old then 1 else 0 end) over (partition by {{ key }} order by _place) as _old_so_far
@@ -244,7 +244,7 @@ inner join {{ contract.fates }} as staged on files.delivery_id = staged._deliver
 inner join (select _part, count(*) as row_count from {{ contract.fates }} where _fate = 'deleted' group by _part) as gone
     on staged._part = gone._part
 where files.rows_without_key > 0 and files.decision is null
-    and files.delivery_id not in (select delivery_id from raw._published where status = 'accepted')
+    and files.delivery_id not in {{ weir.published_deliveries() }}
 {%- endif %}
 {%- endfor %}
 {% endmacro %}

@@ -50,8 +50,16 @@ controls as (
     {{ weir.control_findings(contract) | trim | indent }}
 ),
 
-spellings as (
-    {{ weir.spelling_findings(contract) | trim }}
+misread as (
+    select delivery_id, min(finding) as finding
+    from (
+        {{ weir.spelling_findings(contract) | trim }}
+        union all
+        {{ weir.open_spelling_findings(contract) | trim }}
+        union all
+        {{ weir.sheet_findings(contract) | trim }}
+    ) as findings
+    group by delivery_id
 ),
 
 overlapping as (
@@ -71,14 +79,14 @@ checked as (
         measured.rows_without_key,
         measured.first_event_date,
         measured.last_event_date,
-        {{ weir.joined(['headers.finding', 'controls.finding', 'totals.finding', 'spellings.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
+        {{ weir.joined(['headers.finding', 'controls.finding', 'totals.finding', 'misread.finding'] + weir.limit_findings(rules, 'error'), '; ') }} as errors,
         {{ weir.joined(weir.limit_findings(rules, 'warn') + ["case when measured.delivery_id is null then 'the extract has no rows' end"] * (contract.settings.extract == 'full'), '; ') }} as warnings
     from deliveries
     left join measured on deliveries.delivery_id = measured.delivery_id
     left join overlapping on deliveries.delivery_id = overlapping.delivery_id
     left join correcting on deliveries.delivery_id = correcting.delivery_id
     left join skipped on deliveries.delivery_id = skipped.delivery_id
-    left join spellings on deliveries.delivery_id = spellings.delivery_id
+    left join misread on deliveries.delivery_id = misread.delivery_id
     left join totals on deliveries.delivery_id = totals.delivery_id
     left join headers on deliveries.delivery_id = headers.delivery_id
     left join controls on deliveries.delivery_id = controls.delivery_id
@@ -114,7 +122,7 @@ judged as (
             when passes then 'accepted'
             {%- if weir.is_dump(contract) or contract.key and has_undated %}
             when coalesce(question, '{{ other_part }}') = '{{ other_part }}'
-                and delivery_id not in (select delivery_id from raw._published where status = 'accepted')
+                and delivery_id not in {{ weir.published_deliveries() }}
                 and {{ weir.is_made_up_for(contract) | trim | indent(16) }}
                 then 'superseded'
             {%- endif %}

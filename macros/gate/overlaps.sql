@@ -27,8 +27,8 @@ from (
                 ) as ends
             ) as hashed
         ) as counted
-        -- With no event time, a row that comes again under another date may be that day's figure.
-        window alike as (partition by row_hash{{ ', batch_date' if not settings.event_time }} order by is_new, precedence)
+        -- Where a model shows the batch date, a row that comes again under another is that day's figure.
+        window alike as (partition by row_hash{{ ', batch_date' if not settings.event_time and weir.uses_batch_date(contract) }} order by is_new, precedence)
     ) as compared
     where is_new and other_id is not null
     group by delivery_id, other_id, other_path
@@ -37,6 +37,19 @@ from (
 ) as pairs
 group by delivery_id
 {%- endif %}
+{% endmacro %}
+
+
+{#- Whether a model that is made from the feed's rows names `_batch_date`. The list of ids grows as it is walked. -#}
+{% macro uses_batch_date(contract) %}
+    {% set ids = [] %}
+    {% for node in graph.nodes.values() if node.resource_type in ['model', 'snapshot'] and '_batch_date' in node.raw_code %}
+        {% do ids.append(node.unique_id) %}
+    {% endfor %}
+    {% for id in ids if id in graph.nodes and not graph.nodes[id].config.meta.weir_role %}
+        {% do ids.extend(graph.nodes[id].depends_on.get('nodes', []) | reject('in', ids) | list) %}
+    {% endfor %}
+    {{ return(contract.models.staging.unique_id in ids) }}
 {% endmacro %}
 
 
@@ -53,7 +66,7 @@ inner join (
     from (
         select *, row_number() over (partition by is_new order by precedence desc) as age, bool_or(is_new) over () as has_news, count(*) over () as files
         from (
-            select *, delivery_id not in (select delivery_id from raw._published where status = 'accepted') as is_new
+            select *, delivery_id not in {{ weir.published_deliveries() }} as is_new
             from deliveries where status is null
         ) as live
     ) as aged

@@ -17,6 +17,10 @@ where {{ condition }}
 {% macro keyed_rows(contract) %}{{ weir.valid_rows(contract, weir.has_key(contract)) }}{% endmacro %}
 
 
+{#- A subquery: the deliveries whose rows readers last had. -#}
+{% macro published_deliveries() %}(select delivery_id from raw._published where status = 'accepted'){% endmacro %}
+
+
 {% macro has_key(contract) -%}
     {% for name in contract.key %}{{ weir.identifier(name) }} is not null{{ ' and ' if not loop.last }}{% endfor %}
 {%- endmacro %}

@@ -23,6 +23,7 @@ cleaned as (
         {%- for column in columns %}
         {{ weir.clean_text(delivered[column.name], column.data_type, column.spelling) }} as {{ column.text }},
         {%- endfor %}
+        {{ weir.spelling_signs(contract, delivered) }} as _signs,
         raw._delivery_id,
         raw._record_number,
         raw._malformed is not null as _is_malformed,
@@ -72,6 +73,7 @@ select
     _is_deleted and _skipped_as is null as _is_deleted,
     {{ weir.broken_rules(rules, 'error') }} as _errors,
     {{ weir.broken_rules(rules, 'warn') }} as _warnings,
+    _signs,
     {{ weir.run_number() }} as _built_in
 from checked
 {% endmacro %}

@@ -16,6 +16,9 @@ macros:
       - &max {name: max, type: any, description: The most that passes.}
       - {name: above, type: any, description: A lower limit that itself fails.}
       - {name: below, type: any, description: An upper limit that itself fails.}
+  - name: test_no_code_outside
+    description: A row rule. Beyond these limits, a number such as -999 or 9999 is taken for an undeclared code. Any other passes.
+    arguments: [*model, *column, *min, *max]
   - name: test_has_length
     description: A row rule on the number of characters. Give at least one limit.
     arguments: [*model, *column, *min, *max]

@@ -24,6 +24,12 @@
 {% endmacro %}
 
 
+{#- SQL for a number's currency sign or code, or null. -#}
+{% macro currency_of(text) -%}
+    nullif(regexp_extract({{ text }}, {{ weir.literal(weir.number_patterns().currency) }}), '')
+{%- endmacro %}
+
+
 {#- SQL for the power of ten that a percent sign stands for. -#}
 {% macro percent_power(text, spelling) %}
     {{ return('if(%s, -2, 0)' % weir.fully_matches(text, '.*[%％].*') if spelling.percent == 'fraction' else 0) }}

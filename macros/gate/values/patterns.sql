@@ -17,6 +17,13 @@
 {% endmacro %}
 
 
+{#- Fits the numbers that often stand for no value and are seldom a measurement, written without trailing zeros. -#}
+{% macro missing_code_pattern() %}
+    {% set limits = '-32768|-32767|32767|65535|-2147483648|-2147483647|2147483647|4294967295' %}
+    {{ return('(?:-99+|999+)(?:\\.9+)?|-(?:99+8|888+|777+)|8888+|7777+|' ~ limits) }}
+{% endmacro %}
+
+
 {#- Fits ="00123", with which an export keeps a spreadsheet from reading text as a number. -#}
 {% macro text_formula_pattern() %}{{ return('="[^"]*(?:""[^"]*)*"') }}{% endmacro %}
 

@@ -27,6 +27,13 @@
     {% else %}
         {% set reading = weir.value_function('read_decimal', plain, mark, weir.scale_of(data_type), power) %}
     {% endif %}
+    {% if spelling.currency %}
+        {% set why = "is not in the contract's currency: %s. Another sign for the same currency can be listed there" % spelling.currency | join(', ') %}
+        {% set is_other -%}
+            {{ weir.currency_of(plain) }} not in ({% for sign in spelling.currency %}{{ weir.literal(sign) }}{{ ', ' if not loop.last }}{% endfor %})
+        {%- endset %}
+        {% set reading = '(case when %s then %s else %s end)' % (is_other, weir.value_function('unread', weir.literal(why)), reading) %}
+    {% endif %}
     {% if spelling.percent == 'fraction' %}
         {% set unread = weir.value_function('unread', "'has no % sign, and is not a fraction from -1 to 1'") %}
         {{ return('(case when %s then %s else %s end)' % (weir.lacks_percent_sign(text), unread, reading)) }}

@@ -5,6 +5,7 @@
         'nulls': given('nulls'),
         'missing': given('missing') or [],
         'decimal': given('decimal'),
+        'currency': weir.as_list(given('currency')),
         'negative': given('negative'),
         'percent': given('percent'),
         'date_order': given('date_order'),

@@ -6,6 +6,16 @@
 {% endtest %}
 
 
+{% test no_code_outside(model, column_name, min=none, max=none) %}
+    {% do weir.refuse_others(kwargs) %}
+    {% set usual = weir.bounds(column_name, [(min, '>=', 'at least'), (max, '<=', 'at most')]) %}
+    {% set digits = 'cast(try_cast(' ~ column_name ~ ' as decimal(18, 4)) as varchar)' %}
+    {% set is_code = weir.fully_matches(digits, '(?:' ~ weir.missing_code_pattern() ~ ')\\.?0*') %}
+    {% set reason = "looks like a code for no value: list it in the column's missing, or widen weir.no_code_outside if it is real" %}
+    {{ weir.row_rule(model, 'case when %s then true else not %s end' % (usual.sql, is_code), reason, rule='code') }}
+{% endtest %}
+
+
 {% test has_length(model, column_name, min=none, max=none) %}
     {% do weir.refuse_others(kwargs) %}
     {% set bounds = weir.bounds('length(' ~ column_name ~ ')', [(min, '>=', 'at least'), (max, '<=', 'at most')]) %}

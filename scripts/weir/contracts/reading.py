@@ -24,10 +24,6 @@ def _sound_pattern(pattern: str) -> str:
     return pattern
 
 
-def _lone_name(names: list[str] | str | None) -> list[str] | str | None:
-    return names[0] if isinstance(names, list) and len(names) == 1 else names or None
-
-
 class Reading(Strict):
     """Which files are meant, and how they are read as text."""
 
@@ -40,7 +36,7 @@ class Reading(Strict):
     header: list[str] | None = None
     header_rows: int | None = Field(None, ge=1, le=10)
     fill_down: Names | None = None
-    sheet: Annotated[list[str] | str | None, AfterValidator(_lone_name)] = None
+    sheet: list[str] | str | None = None
     records: str | None = None
     parent_columns: list[str] | None = None
     lists: list[str] | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, FiniteFloat, StrictInt
 
-from weir.contracts.strict import Strict
+from weir.contracts.strict import Names, Strict
 
 NUMBERED_DATES = ("epoch_seconds", "epoch_milliseconds", "spreadsheet_1900", "spreadsheet_1904")
 
@@ -34,6 +34,7 @@ class Spelling(Strict):
     nulls: list[str | StrictInt] | None = None
     missing: list[FiniteFloat] | None = None
     decimal: Literal[".", ","] | None = None
+    currency: Names | None = None
     negative: Literal["CR", "DR"] | None = None
     percent: Literal["fraction", "points"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

@@ -137,11 +137,20 @@ class Oracle:
             return new.revision > old.revision
         versions = self.feed.versions(old.name)
         is_appended = not self.contract.key and not self.is_full
-        for start in [one for one in versions if one.rows == old.rows] if is_appended else [old]:
-            steps = list(pairwise(versions[start.revision - 1 : new.revision]))
-            if steps and all(after.rows[: len(before.rows)] == before.rows for before, after in steps):
-                return True
-        return False
+        if not is_appended:
+            steps = list(pairwise(versions[old.revision - 1 : new.revision]))
+            return bool(steps) and all(after.rows[: len(before.rows)] == before.rows for before, after in steps)
+        # Versions in a row that all begin the last of them are one file, however far each had been copied.
+        spans = (
+            versions[first : last + 1]
+            for last in range(new.revision - 1, len(versions))
+            for first in range(new.revision)
+        )
+        return len(old.rows) < len(new.rows) and any(
+            any(one.rows == old.rows for one in span)
+            and all(span[-1].rows[: len(one.rows)] == one.rows for one in span)
+            for span in spans
+        )
 
     def find_duplicates(self):
         live = self.having(None)
@@ -173,8 +182,6 @@ class Oracle:
         return "rejects" if self.is_dirty(file) else None
 
     def overlap(self, *files):
-        if not self.contract.event_time and len({file.name.date for file in files}) > 1:
-            return False
         one, other = ({record.row for record in self.records[file] if record.is_valid} for file in files)
         share = 5 if self.contract.event_time else 2
         return len(one & other) >= 3 and len(one & other) * share >= min(len(one), len(other))

@@ -160,9 +160,11 @@ def test_a_file_that_repeats_the_rows_of_another_is_held_until_the_contract_says
     seconds = {"running": range(39, -1, -1), "dump": [9, 4, 1, 2, 3], "meant": range(5), "chance": [0, 1, 7, 8, 9]}
     seconds["daily"] = range(5)
     for feed, ids in seconds.items():
-        project.add_feed(feed, COLUMNS, files="{date}.csv" if feed == "daily" else "*.csv")
+        project.add_feed(feed, COLUMNS, files="*.csv" if feed == "meant" else "{date}.csv")
         send(project, f"{feed}/2024-01-01.csv", rows(range(4)))
         send(project, f"{feed}/2024-01-02.csv", rows(ids))
+    project.write("models/every_day.sql", "select * from {{ ref('stg_daily') }}")
+    project.write("models/by_day.sql", "select _batch_date as day, id, n from {{ ref('every_day') }}")
     assert "rows are also in running/2024-01-01.csv" in project.build(expect=1).output
     assert project.rows("select feed from audit.deliveries where status = 'held' order by 1") == [
         ("dump",),
@@ -189,3 +191,30 @@ def test_a_build_that_was_killed_once_it_had_published_is_what_the_next_is_set_a
         connection.execute("update audit.runs set outcome = null, release_id = null where run_number = 2")
     send(project, "a/2024-01-02.csv", "2,2")
     assert "a would lose 2 of its 4 published rows" in project.build(expect=1).output
+
+
+def test_a_copy_that_stalled_gives_way_to_the_whole_file_in_every_kind_of_feed(project):
+    kinds = {"rows": {}, "keyed": {"key": "id"}, "full": {"extract": "full"}, "dump": {"extract": "full", "key": "id"}}
+    paths = {}
+    for kind, settings in kinds.items():
+        for name, files, file in [("dated", "{date}.csv", "2024-01-01.csv"), ("undated", "a.csv", "a.csv")]:
+            project.add_feed(f"{name}_{kind}", COLUMNS, LENIENT, files=files, **settings)
+            paths[f"{name}_{kind}"] = f"{name}_{kind}/{file}"
+    project.add_feed("log", COLUMNS, files="a.csv", when_overwritten="append", extract="incremental")
+    whole = "id,n\n1,10\n2,20\n3,30\n"
+
+    def copy(cut, log_cut):
+        for path in paths.values():
+            project.deliver(path, whole[:cut])
+        project.deliver("log/a.csv", whole[:log_cut])
+
+    # The log has landed before, when it was two rows long, and a new copy of it stalls after one.
+    for cuts in [(10, 15), (13, 10)]:
+        copy(*cuts)
+        project.dbt("run", "--select", "screened_log")
+    copy(None, None)
+    project.build()
+    assert {feed: table(project, feed) for feed in [*paths, "log"]} == {
+        feed: [(1, 10), (2, 20), (3, 30)] for feed in [*paths, "log"]
+    }
+    assert project.rows("select distinct status from audit.deliveries where revision < 3") == [("superseded",)]

@@ -42,6 +42,7 @@ COLUMNS = {
     "wide": ("decimal(38,10)", {}),
     "share": ("decimal(2,2)", {}),
     "double": ("double", {}),
+    "dollars": ("decimal(12,2)", {"currency": ["$", "USD"], "negative": "DR"}),
     "debit": ("decimal(12,2)", {"negative": "DR"}),
     "credit": ("double", {"negative": "CR", "decimal": ","}),
     "fraction": ("decimal(9,4)", {"percent": "fraction"}),
@@ -113,6 +114,8 @@ CASES = [
     ("money", NOT_NUMBER, ["$ --", "- $ -", "kg -", "($ -)", "$ +"]),
     ("money", Unread("add percent"), ["5%", "-5.5 %", "(5%)"]),
     ("money", Unread("add negative"), ["5.00 CR", "$5dr", "Dr. 5"]),
+    ("dollars", Decimal(12), ["12", "$12", "12.00 USD", "CR$12"]),
+    ("dollars", Unread("contract's currency: $, USD"), ["€12", "12 EUR", "A$12", "-12 kr.", "£ -"]),
     ("debit", Decimal("1250.5"), ["1,250.50 CR", "1250.5cr", "CR 1250.50", "$1,250.50 Cr.", "1250.50", "1250.5 IDR"]),
     ("debit", Decimal("-7.25"), ["7.25 DR", "7.25DR", "Dr. 7.25", "DR7.25", "7.25 USD DR", "7,25\u00a0€ dr", "-7.25"]),
     (

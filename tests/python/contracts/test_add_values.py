@@ -72,6 +72,23 @@ def test_a_suspected_code_may_be_called_real(tmp_path):
     assert (column.data_type, column.settings, column.empty_rows) == ("bigint", {}, 0)
 
 
+def test_what_later_files_must_keep_to_is_written_down(tmp_path):
+    table = {"n": ["1", "2", "3"], "celsius": ["-5.5", "20", "31"], "fee": ["$5", "$6.5", "$7"], "shop_id": list("139")}
+    proposal = proposed(tmp_path, table)
+    assert [[test for test in column.tests if "code" in test] for column in proposal.columns] == [
+        ["weir.no_code_outside: {arguments: {min: 0}}"],
+        ["weir.no_code_outside: {arguments: {min: -80, max: 200}}"],
+        ["weir.no_code_outside: {arguments: {min: -900, max: 9000}}"],
+        [],
+    ]
+    assert (proposal.columns[2].settings, proposal.settings["decimal"]) == ({"currency": "$"}, ".")
+
+
+def test_the_limits_for_codes_hold_under_the_mark_that_another_column_proves(tmp_path):
+    visits, _ = proposed(tmp_path, {"visits": ["9.999", "8.200"], "share": ["0,5", "0,25"]}).columns
+    assert "weir.no_code_outside: {arguments: {min: 0, max: 30000}}" in visits.tests
+
+
 def test_the_negative_side_is_asked_for(tmp_path):
     assert "--negative CR or --negative DR" in question(tmp_path, {"paid": ["5.00 CR", "7.00 Dr"]})
     assert question(tmp_path, {"paid": ["5.00 CR", "7.00"]}).endswith("add --negative CR")
@@ -149,6 +166,9 @@ def office(tmp_path_factory):
     project = new_project(tmp_path_factory.mktemp("values"))
     add(project, "takings", {"2025-01-05.csv": TAKINGS}, "--negative DR --missing -999")
     add(project, "autumn", {"a.csv": LOAD}, "--missing none")
+    add(project, "later", {"a.csv": "no,celsius,fee\n1,4.5,$5\n2,-3,$7.50\n"})
+    later = ["3,-999,$5", "4,9999.90,$5", "5,1,€5", "6,1,-$9999", *(f"{no},-{no}.5,999" for no in range(7, 99))]
+    project.deliver("later/b.csv", "\n".join(["no,celsius,fee", *later, ""]))
     declared = "data_type: date\n        config: {meta: {date_format: spreadsheet_1900}}"
     project.edit("models/staging/takings/takings.yml", "data_type: bigint  # If", declared + "  # If")
     project.edit("models/staging/autumn/autumn.yml", "# time_zone: Europe/London", "time_zone: America/New_York")
@@ -174,3 +194,11 @@ def test_what_is_published(office, column, values):
 
 def test_both_autumn_hours_are_published(office):
     assert sorted(office.published("from autumn")) == [(datetime(2025, 11, 2, 4 + hour), hour) for hour in range(4)]
+
+
+def test_a_later_file_has_its_new_codes_and_currencies_quarantined(office):
+    found = office.rows("select value, reason from audit.quarantine order by record_number")
+    assert [(value, "missing" in reason, "currency" in reason) for value, reason in found] == [
+        *(("-999", True, False), ("9999.90", True, False), ("€5", False, True), ("-$9999", True, False))
+    ]
+    assert office.published("select count(*), min(celsius) from later") == [(94, Decimal("-98.5"))]

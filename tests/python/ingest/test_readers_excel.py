@@ -4,7 +4,11 @@ import zipfile
 from datetime import date, datetime, time
 
 import openpyxl
+import pytest
 from test_readers import load, refusal
+
+from weir.contracts.propose.proposal import propose
+from weir.errors import WeirError
 
 COLUMNS = ("id", "amount")
 
@@ -75,3 +79,20 @@ def test_a_code_keeps_the_zeros_that_its_format_shows(tmp_path):
         book.active.cell(row, 1, value).number_format = shown
     book.save(tmp_path / "f.xlsx")
     assert load(tmp_path / "f.xlsx").rows == [["007"], ["1234"], ["02134-0001"], ["7"]]
+
+
+def test_a_sheet_that_continues_the_table_is_never_passed_over_unsaid(tmp_path):
+    path = workbook(tmp_path, **{"Data": [COLUMNS, [1, 2]], "Data (2)": [COLUMNS, [3, 4]], "More": [COLUMNS, [5, 6]]})
+    assert "'!Data (2)'" in refusal(path, sheet="Data", columns=COLUMNS)
+    assert "'!More'" in refusal(path, sheet=["Data", "!Data (2)"], columns=COLUMNS)
+    assert "'!More'" in refusal(path, sheet="Data*", columns=COLUMNS)
+    assert load(path, sheet=["Data", "!*"], columns=COLUMNS).rows == [["1", "2"]]
+    assert [row[0] for row in load(path, sheet=["Data*", "!More"], columns=COLUMNS).rows] == ["1", "3"]
+
+
+def test_add_leaves_out_the_sheets_that_were_not_chosen_and_asks_about_a_sequel(tmp_path):
+    sheets = {"Page 1": [COLUMNS, [1, 2]], "Old": [COLUMNS, [3, 4]], "Notes": [["id"]]}
+    proposal = propose({"f.xlsx": workbook(tmp_path, **sheets)}, {"sheet": ["Page 1"]})
+    assert (proposal.settings["sheet"], len(proposal.columns)) == (["Page 1", "!Old"], 2)
+    with pytest.raises(WeirError, match="'Page 2' seems to continue"):
+        propose({"f.xlsx": workbook(tmp_path, **sheets, **{"Page 2": [COLUMNS, [5, 6]]})}, {"sheet": ["Page 1"]})

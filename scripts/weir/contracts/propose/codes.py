@@ -2,14 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from decimal import ROUND_UP, Context
 
 from weir.contracts.propose import naming
 from weir.contracts.propose.types import Reading
-from weir.contracts.propose.values import Values
+from weir.contracts.propose.values import Spelling, Values
 
-LIMITS = "-32768|-32767|32767|65535|-2147483648|-2147483647|2147483647|4294967295"
-UNUSUAL = re.compile(rf"(-99+|999+)(\.9+)?|-(99+8|888+|777+)|8888+|7777+|{LIMITS}")
-"""Seldom a measurement."""
 ORDINARY = re.compile(r"-(1|9|[1-9]00+)")
 """As often a real value, so it takes more evidence."""
 MOST_CANDIDATES = 5
@@ -39,16 +37,11 @@ class Others:
 
 
 def likely(values: Values, name: str, reading: Reading) -> list[float]:
-    """Fills the table `numbers`."""
-    values.connection.execute(f"""
-        create or replace table numbers as
-        select cast({values.read(reading.data_type, reading.spelling)} as double) as number, rows from seen
-        where bare is not null
-    """)
+    _read_numbers(values, reading.data_type, reading.spelling)
     counted = "select number, sum(rows) from numbers group by number"
     ends = (f"({counted} order by number {way} limit {MOST_CANDIDATES})" for way in ("asc", "desc"))
     counts = dict(values.connection.execute(" union ".join(ends)).fetchall())
-    unusual = [number for number in counts if UNUSUAL.fullmatch(written(number))]
+    unusual = [number for number in counts if re.fullmatch(values.weir.missing_code_pattern(), written(number))]
     lowest, is_money = min(counts.keys() - unusual, default=0), _is_money(values, name)
 
     codes = []
@@ -77,8 +70,35 @@ def holding(values: Values, name: str, reading: Reading, declared: list[float]) 
     return [code for code in declared if code in suspected or (not is_money and is_outside(code))]
 
 
+def rule(values: Values, name: str, reading: Reading) -> list[str]:
+    """A test, as YAML, against the codes that later files may bring: those that would have been asked about."""
+    # Another column may yet settle whether 9.999 is 9999.
+    marks = [{**reading.spelling, "decimal": mark} for mark in reading.choices.get("decimal", [])]
+    _read_numbers(values, reading.data_type, *marks or [reading.spelling])
+    if not (seen := _others(values, [])):
+        return []
+    span, size = seen.high - seen.low, max(abs(seen.low), abs(seen.high))
+    if _is_money(values, name):
+        low, high = min(seen.low - max(3 * span, size), -900), max(seen.high + max(10 * span, size), 9000)
+    else:
+        low, high = 0 if seen.low >= 0 else seen.low - max(2 * span, size), seen.high + max(2 * span, size)
+    # Rows that are numbered through will reach 999 in the end.
+    is_serial = reading.data_type == "bigint" and seen.most_rows == 1 and seen.distinct == span + 1 > 1
+    limits = {"min": low} if is_serial else {"min": low, "max": high}
+    rounded = Context(prec=1, rounding=ROUND_UP).create_decimal
+    arguments = [f"{side}: {rounded(written(limit)):f}" for side, limit in limits.items() if abs(limit) < 1e14]
+    return [f"weir.no_code_outside: {{arguments: {{{', '.join(arguments)}}}}}"] if arguments else []
+
+
 def written(code: float) -> str:
     return repr(code).removesuffix(".0")
+
+
+def _read_numbers(values: Values, data_type: str, *spellings: Spelling) -> None:
+    """Fill the table `numbers` with the values under each spelling."""
+    query = "select cast({} as double) as number, rows from seen where bare is not null"
+    readings = " union all ".join(query.format(values.read(data_type, spelling)) for spelling in spellings)
+    values.connection.execute(f"create or replace table numbers as {readings}")
 
 
 def _is_money(values: Values, name: str) -> bool:

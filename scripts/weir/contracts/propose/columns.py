@@ -66,13 +66,19 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
             column.settings["optional"] = True
         if not column.looks_personal and "negative" not in column.choices:
             column.tests = rules.value_rules(values, name, column.data_type)
+        if _may_have_codes(name, reading) and "negative" not in column.choices and not reading.may_be_date:
+            column.tests += codes.rule(values, name, reading)
         columns.append(column)
     return columns
 
 
+def _may_have_codes(name: str, reading: Reading) -> bool:
+    return reading.is_number and not naming.ID.search(name) and not naming.CODE.search(name)
+
+
 def _consider_codes(values: Values, name: str, reading: Reading, given: Spelling) -> list[float]:
     """Give the reading the `missing` codes that hold for it. If none were given, return those to ask about."""
-    if not reading.is_number or naming.ID.search(name) or naming.CODE.search(name):
+    if not _may_have_codes(name, reading):
         return []
     if "missing" not in given:
         return codes.likely(values, name, reading)

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -43,6 +44,8 @@ def settle(
 ) -> readers.Settings:
     """Add to `settings` and `notes`, and give the settings to read the files with."""
     reading = nested.settle(files, reading, settings, notes)
+    if reading.sheet:
+        reading = replace(reading, sheet=[*reading.sheet, *(f"!{sheet}" for sheet in _passed_over(files, reading))])
     settings |= {name: value for name in ("sheet", "widths") if (value := getattr(reading, name))}
     if names := reading.header:
         if len(set(map(fold, names)) - {""}) < len(names):
@@ -71,6 +74,20 @@ def _tops(files: Mapping[str, Path], reading: readers.Settings) -> Iterator[Top]
                         yield from _sheets(name, stream, reading)
             except readers.UnreadableError as error:
                 raise WeirError(f"{file}: {as_options(str(error))}") from None
+
+
+def _passed_over(files: Mapping[str, Path], reading: readers.Settings) -> list[str]:
+    """The sheets with the table's header that the user has not chosen. One that seems to continue it is a question."""
+    others = set()
+    for file in files.values():
+        if (reading.format or readers.format_of(file)) == "excel":
+            # Reading the file will say what is wrong with it.
+            with suppress(readers.UnreadableError), readers.refusing("excel"), readers.opened(file) as stream:
+                workbook = excel.open_workbook(stream)
+                table = excel.find_tables(workbook, reading)[0]
+                rivals = excel.unnamed_rivals(workbook, reading, table)
+                others |= {sheet for sheet in rivals if not excel.is_named_after(sheet, table.sheet)}
+    return sorted(others)
 
 
 def _has_header(files: Mapping[str, Path], reading: readers.Settings) -> bool:

@@ -12,7 +12,7 @@ from weir.text.names import fold
 ID = re.compile(r"(^|_)(id|key|uuid|guid)$")
 CODE = re.compile(
     r"(^|_)(code|no|nr|number|ref|reference|zip|zipcode|postcode|postal|plz|fips|phone|telephone|tel|mobile|fax"
-    r"|sku|ean|upc|gtin|isbn|barcode|iban|ssn|account|pin|version|ip)$"
+    r"|sku|ean|upc|gtin|isbn|barcode|iban|ssn|account|pin|version|ip|(icd|diag|diagnosis)(_?[0-9]+)*)$"
 )
 MONEY = re.compile(r"(^|_)(amount|price|cost|revenue|sales|fee|tax|balance|discount|subtotal|total|salary)$")
 ABOUT_MONEY = re.compile(

@@ -46,8 +46,10 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         return Reading()
     if naming.MOMENT.search(name) and values.matching("(19|20)[0-9]{6}([0-9]{6})?") >= values.present - values.few:
         reading = _moment(values, given) or _number(values, name, given)
-    elif naming.CODE.search(name) and not values.matching("[0-9]+[.]0"):
-        return Reading(remark="A code, so a leading zero is kept." if values.matching("[0-9]+") else "")
+    elif naming.CODE.search(name) and not _are_whole_floats(values):
+        return Reading(remark="A code, so its zeros are kept." if values.matching("[0-9.]+") else "")
+    elif not _is_size(name) and not naming.ABOUT_MONEY.search(name) and values.differ_by_trailing_zeros():
+        return Reading(remark="Some differ only by trailing zeros, as the codes 1.1 and 1.10 do. A number drops them.")
     elif values.count("is_formula and regexp_full_match(bare, '[0-9]+')") > values.present / 2 and not _is_size(name):
         return Reading(remark="The file marks it as text, so a leading zero is kept.")
     else:
@@ -62,6 +64,11 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         remark = f"All but {reading.misfits:,} fit {reading.data_type}; with that type, the rest are quarantined."
         return replace(reading, data_type="varchar", remark=remark)
     return reading
+
+
+def _are_whole_floats(values: Values) -> bool:
+    """A data frame writes 17850.0 for 17850 in a column that has an empty value."""
+    return bool(values.matching("[0-9]+[.]0")) and values.matching("[0-9]+[.][0-9]+") == values.matching("[0-9]+[.]0")
 
 
 def _zero(values: Values) -> str:
@@ -144,7 +151,9 @@ def _plain_number(values: Values, name: str, given: Spelling, spelling: Spelling
     choices = {"decimal": marks} if len(marks) == 1 or values.matching(".*[0-9][.,][0-9].*") else {}
     if_comma = _number_type(sizes[","], name) if "," in marks and not misfits else None
     remark = _date_remark(values, name)
-    return Reading(data_type, choices, remark, misfits, if_comma, may_be_date=bool(remark))
+    sign = values.ask(f"select min({values.weir.currency_of('shape')}) from shapes")
+    settings = {"currency": sign} if sign and not misfits else {}
+    return Reading(data_type, choices, remark, misfits, if_comma, may_be_date=bool(remark), settings=settings)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Values:
     """
 
     def __init__(self, connection: Connection, weir: Macros, header: str, nulls: list[str] | None) -> None:
-        self.connection, self.weir = connection, weir
+        self.connection, self.weir, self.header = connection, weir, header
         text, bare = (weir.clean_text("original", kind, {"nulls": nulls}) for kind in ("varchar", "bigint"))
         connection.execute(f"""
             create or replace table seen as
@@ -39,6 +39,17 @@ class Values:
 
     def matching(self, pattern: str) -> int:
         return self.count(self.weir.fully_matches("bare", pattern))
+
+    def differ_by_trailing_zeros(self) -> bool:
+        """Whether one file has both of 2.5 and 2.50, which no program that writes numbers does."""
+        if not self.matching("[0-9]+[.][0-9]+0"):
+            return False
+        texts = f"select distinct _delivery_id, trim({identifier(self.header)}) as text from landed"
+        query = f"""
+            select count(*) > count(distinct (_delivery_id, rtrim(text, '0'))) from ({texts})
+            where regexp_full_match(text, '[0-9]+[.][0-9]+')
+        """
+        return bool(self.ask(query))
 
     def drop_codes(self, spelling: Spelling) -> None:
         """Take the `missing` codes of a spelling for null from now on."""

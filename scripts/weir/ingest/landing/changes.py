@@ -1,22 +1,18 @@
 """Compare the inbox with the log, to find the files that need landing."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
-from typing import Any
 
-from weir.contracts import Contract
 from weir.ingest import readers
 from weir.ingest.landing.content import may_be_growing, measure
+from weir.ingest.landing.growth import Growth
 from weir.ingest.landing.inbox import Arrival
 from weir.ingest.landing.log import Delivery, name_of, place
 from weir.ingest.landing.settings import Reader, Readers
 from weir.state.files import checksum, file_state
-
-RENAMEABLE = 100
-"""A file may have grown from one of another name, as a rotated log does, among so many of the latest undated ones."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +23,8 @@ class Change:
     delivery: Delivery
     reader: Reader | None
     """None if its records stay as they were read."""
+    joined: tuple[int, ...]
+    """The runs of growing files that become one with its own."""
 
     @property
     def size(self) -> int:
@@ -48,17 +46,14 @@ class Comparison:
         self.ids = count(max((delivery.delivery_id for delivery in log), default=0) + 1)
         self.latest = {delivery.path: delivery for delivery in log}
         self.by_name: dict[tuple[str, str], list[Delivery]] = defaultdict(list)
-        self.undated: dict[str, deque[Delivery]] = defaultdict(lambda: deque(maxlen=RENAMEABLE))
-        self.longest: dict[int, int] = defaultdict(int)
-        """The size that each run of growing files has reached. Only a file of that size can grow on."""
+        self.growth = Growth()
+        self.joined: dict[int, tuple[int, ...]] = {}
         for delivery in log:
             self._note(delivery)
 
     def _note(self, delivery: Delivery) -> None:
         self.by_name[delivery.feed, delivery.name].append(delivery)
-        self.longest[delivery.grown_from] = max(self.longest[delivery.grown_from], delivery.size or 0)
-        if not delivery.batch_date and delivery.size:
-            self.undated[delivery.feed].append(delivery)
+        self.growth.note(delivery)
 
     def changes(self, arrivals: Iterable[Arrival], present: dict[str, Arrival]) -> Iterator[Change]:
         """`present` has every arrival, by its path."""
@@ -83,7 +78,9 @@ class Comparison:
         is_unread = entry.delivery_id in self.unread or not entry.reader
         self.unread.discard(entry.delivery_id)
         reader = self.reading[entry.feed].of(entry.path) if is_unread else None
-        return Change(arrival, replace(entry, file_state=state, refusal=None), reader)
+        return Change(
+            arrival, replace(entry, file_state=state, refusal=None), reader, self.joined.get(entry.delivery_id, ())
+        )
 
     def _identify(self, arrival: Arrival, last: Delivery | None, present: dict[str, Arrival]) -> Delivery | None:
         """The last delivery at the file's path if it has that content, or else a new one, unless it must wait."""
@@ -93,23 +90,18 @@ class Comparison:
         if last and last.sha256 == packed and last.size is not None:
             return last
         originals = _originals(self.by_name[feed, name_of(arrival.path)])
-        forerunners = [*originals[-1:], *self._renameable(arrival.contract, placed)]
-        forerunners = [each for each in forerunners if each.size == self.longest[each.grown_from]]
-        content = measure(arrival.file, (each.size or 0 for each in forerunners))
+        forerunners = self.growth.forerunners(arrival.contract, placed, originals)
+        content = measure(arrival.file, forerunners.sizes)
         sha256 = content.sha256 if packed is None else packed
         if last and (last.sha256 == sha256 or last.content == content.sha256 != ""):
             return replace(last, content=content.sha256, size=content.size)
         if must_wait:
             return None
-        sources = [
-            each
-            for each in forerunners
-            if each.content in content.beginnings
-            and (each.name == placed["name"] or each.content == content.sha256 or self._has_left(each, present))
-        ]
-        sources += [each for each in originals if each.content == content.sha256 and each.path != arrival.path]
-        longest = max(sources, key=lambda each: each.size or 0, default=None)
+        versions, renamed = self.growth.sources(forerunners, content, lambda each: self._has_left(each, present))
+        repacked = [each for each in originals if each.content == content.sha256 and each.path != arrival.path]
+        longest = max([*versions, *renamed, *repacked], key=lambda each: each.size or 0, default=None)
         id = next(self.ids)
+        self.joined[id] = tuple(each.grown_from for each in versions)
         delivery = Delivery(
             delivery_id=id,
             feed=feed,
@@ -135,13 +127,6 @@ class Comparison:
         if delivery.path not in present or self.latest[delivery.path].delivery_id != delivery.delivery_id:
             return True
         return delivery.landed_in != self.run and _state(present[delivery.path]) != delivery.file_state
-
-    def _renameable(self, contract: Contract, placed: dict[str, Any]) -> list[Delivery]:
-        """Where rows are appended: the files of other names that it could have been."""
-        if contract.settings.key or contract.settings.extract == "full":
-            return []
-        files = self.undated[contract.feed]
-        return [each for each in files if each.name != placed["name"] and each.path_values == placed["path_values"]]
 
 
 def _originals(history: list[Delivery]) -> list[Delivery]:

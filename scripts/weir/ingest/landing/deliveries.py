@@ -145,6 +145,10 @@ def _copy(connection: Connection, load: list[Change], run: int) -> list[Delivery
                 controls.store(connection, entry.delivery_id, controls.read_sidecar(sidecar))
         if change.is_outdated():
             raise StillChangingError
+        for other in set(change.joined) - {entry.grown_from}:
+            connection.execute(
+                "update raw._deliveries set grown_from = ? where grown_from = ?", [entry.grown_from, other]
+            )
         entries.append(entry)
     return entries
 

@@ -25,7 +25,6 @@ USED = {
 """What decides a file's text, besides its format. Column names only help to find its header."""
 AS_UNSET = {"escape": "none", "header_rows": 1}
 """These answer a question of `weir add`, and read a file as no setting does."""
-ALL_TEXT = ("csv", "xml")
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _differences(logged: str, described: str, marks: str, by_extension: str | No
         name = settings.get("format") or by_extension or ""
         settings = settings | {"encoding": codecs.lookup(settings["encoding"]).name}
         used = {"format": name} | {setting: settings.get(setting) for setting in USED.get(name, ())}
-        if "decimal" in then and name not in ALL_TEXT:
+        if "decimal" in then and name not in readers.ALL_TEXT:
             used["decimal"] = (settings["decimal"], settings.get("column_decimals", {}))
         return used
 

@@ -16,6 +16,7 @@ from weir.ingest.readers import limits
 from weir.ingest.readers.base import STORED, Batch, Settings, UnreadableError
 
 __all__ = [
+    "ALL_TEXT",
     "FORMATS",
     "OLD_WORKBOOKS",
     "STORED",
@@ -43,6 +44,8 @@ _EXTENSIONS = {
     "excel": (".xlsx", ".xlsm", ".xls", ".ods"),
 }
 FORMATS = tuple(_EXTENSIONS)
+ALL_TEXT = frozenset({"csv", "xml"})
+"""The other formats store numbers as numbers."""
 OLD_WORKBOOKS = (".xlsb",)
 
 

@@ -37,6 +37,11 @@ class Table:
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
     workbook = open_workbook(stream)
     tables = find_tables(workbook, settings)
+    for sheet in unnamed_rivals(workbook, settings, tables[0]):
+        raise UnreadableError(
+            f"The sheet {sheet!r} seems to continue the table, and would not be read. "
+            f"List it in `sheet:` too, by name or with a *, or leave it out: list '!{sheet}'."
+        )
     if settings.trailer and len(tables) > 1:
         raise UnreadableError("A trailer holds the totals of one sheet, and `sheet:` takes several. Remove either.")
     for table in tables:
@@ -65,27 +70,56 @@ def open_workbook(stream: IO[bytes]) -> Workbook | OtherWorkbook:
 
 
 def takes_several(settings: Settings) -> bool:
-    return isinstance(settings.sheet, list) or "*" in (settings.sheet or "")
+    named = [entry for entry in _entries(settings) if not entry.startswith("!")]
+    return len(named) > 1 or "*" in "".join(named)
+
+
+def _entries(settings: Settings) -> list[str]:
+    return [settings.sheet] if isinstance(settings.sheet, str) else settings.sheet or []
 
 
 def chosen_sheets(workbook: Workbook | OtherWorkbook, settings: Settings) -> list[str]:
     """A sheet's name cannot hold a `*`. A hidden sheet is taken only by its whole name."""
     if not settings.sheet:
         return workbook.visible
-    entries = [settings.sheet] if isinstance(settings.sheet, str) else settings.sheet
-    taken, left_out = set(), set()
-    for entry in entries:
+    taken, left_out = set(), _left_out(workbook, settings)
+    for entry in _entries(settings):
         if entry in workbook.sheets:
             taken.add(entry)
-        elif entry.startswith("!"):
-            left_out.update(_fitting(entry[1:], workbook.sheets))
         elif fitting := _fitting(entry, workbook.visible):
-            taken.update(fitting)
-        else:
+            taken.update(set(fitting) - left_out)
+        elif not entry.startswith("!"):
             raise UnreadableError(
                 f"The workbook has no sheet {entry!r}. Set `sheet:` to one of {', '.join(workbook.sheets)}."
             )
-    return [sheet for sheet in workbook.sheets if sheet in taken - left_out]
+    return [sheet for sheet in workbook.sheets if sheet in taken]
+
+
+def _left_out(workbook: Workbook | OtherWorkbook, settings: Settings) -> set[str]:
+    patterns = [entry[1:] for entry in _entries(settings) if entry.startswith("!")]
+    return {sheet for pattern in patterns for sheet in _fitting(pattern, workbook.sheets)}
+
+
+def unnamed_rivals(workbook: Workbook | OtherWorkbook, settings: Settings, table: Table) -> list[str]:
+    """The visible sheets that have the table's header, and that `sheet` neither takes nor leaves out."""
+    settled = {*chosen_sheets(workbook, settings), *_left_out(workbook, settings)}
+    names = [name for name in table.header.names if name]
+    by_names = replace(settings, header=None, columns=tuple(names))
+    rivals = []
+    for sheet in workbook.visible:
+        is_sequel = is_named_after(sheet, table.sheet)
+        if sheet not in settled and (is_sequel or takes_several(settings) or isinstance(settings.sheet, list)):
+            top = list(islice(workbook.rows(sheet), header.SEARCHED_ROWS))
+            found = header.find(top, by_names)
+            has_header = found and header.matches(found.names, names) == header.matches(names, names)
+            if has_header or (is_sequel and not table.header.end and any(map(extent, top))):
+                rivals.append(sheet)
+    return rivals
+
+
+def is_named_after(sheet: str, other: str) -> bool:
+    """As `Data (2)` is after `Data`, and `Page 2` after `Page 1`."""
+    return sheet.lower().startswith(re.sub(r"(?<=[^\W\d])[\W\d_]+$", "", other.lower()))
 
 
 def _fitting(pattern: str, sheets: list[str]) -> list[str]:

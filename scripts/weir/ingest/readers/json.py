@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO
 
-from weir.ingest.readers import jsonl
+from weir.ingest.readers import json_columns, jsonl
 from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.decoding import decoded
 from weir.ingest.readers.json_cursor import Cursor
@@ -43,6 +43,7 @@ def _records(cursor: Cursor, settings: Settings) -> Iterator[Record]:
     first = list(islice(records, 2))
     if opening == "{" and not settings.records and len(first) == 1 and isinstance(first[0], dict):
         refuse_envelope(first[0], settings)
+        json_columns.refuse_wrapped(first[0], settings)
     return chain(first, records)
 
 

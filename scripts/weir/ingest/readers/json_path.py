@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from weir.ingest.readers import json_records, json_rows, limits
+from weir.ingest.readers import json_columns, json_records, json_rows, limits
 from weir.ingest.readers.base import Settings, UnreadableError
 from weir.ingest.readers.json_cursor import Cursor
 from weir.ingest.readers.nesting import Parent, held
@@ -21,8 +21,9 @@ class Walk:
         """Whether the path has led to records, or to an empty list where they would be."""
 
     def document(self, cursor: Cursor) -> Iterator[Record]:
-        path = self._settings.records
-        return self._through(cursor, path, [TOP]) if path else json_rows.records(_sources(cursor), self._settings)
+        if path := self._settings.records:
+            return self._through(cursor, path, [TOP])
+        return json_rows.records(_sources(cursor, self._settings), self._settings)
 
     def nothing_there(self) -> UnreadableError:
         return UnreadableError(
@@ -60,14 +61,14 @@ class Walk:
             yield first
             yield from sources
             for _ in others():
-                yield from _sources(cursor)
+                yield from _sources(cursor, self._settings)
 
         for key in others():
             if key != rest:
                 yield from self._through(cursor, rest[len(key) + 1 :], [*names, key])
                 continue
             self.has_arrived = True
-            sources = _sources(cursor)
+            sources = _sources(cursor, self._settings)
             if (first := next(sources, None)) is not None:
                 # The names of arrays may stand after them.
                 found = held(rows(first, sources)) if json_rows.is_array(first) else chain([first], sources)
@@ -87,8 +88,8 @@ class Walk:
             parent.add(key, text(json_records.value_of(source), self._settings.decimal))
 
 
-def _sources(cursor: Cursor) -> Iterator[str]:
+def _sources(cursor: Cursor, settings: Settings) -> Iterator[str]:
     if cursor.peek() == "[":
         yield from cursor.elements()
     elif (source := cursor.value()) != "null":
-        yield source
+        yield from json_columns.records(source, settings)
