@@ -111,7 +111,7 @@ def shop(tmp_path_factory):
     project.said |= {feed: add(project, feed, *arguments) for feed, arguments in WITH_OPTIONS.items()}
     add_binary_feeds(project, project.root.parent)
     # Next week's files: larger, finer, negative, emptier, and without a field that was sometimes absent.
-    project.deliver("drift/Sales_20240112_1745.csv", "Sale ID,Email,Price\n5000000000,,-99999.99\n")
+    project.deliver("drift/Sales_20240112_1745.csv", "Sale ID,Email,Price\n5000000000,,-98765.43\n")
     project.deliver("sparse/b.jsonl", '{"id": 3, "geo": {"lat": 100}}\n')
     project.build()
     return project
@@ -146,7 +146,7 @@ def test_types_lose_nothing(shop):
 def test_files_that_differ_load_under_one_contract(shop):
     assert shop.published("select sale_id, price, note from drift order by 1") == [
         *((1, 1.5, None), (2, 2, None), (3, 3.25, "hello"), (4, 4, None)),
-        (5_000_000_000, Decimal("-99999.99"), None),
+        (5_000_000_000, Decimal("-98765.43"), None),
     ]
     dates = shop.rows("select batch_date from audit.deliveries where feed = 'drift' order by 1")
     assert dates == [(date(2024, 1, 5),), (date(2024, 1, 6),), (date(2024, 1, 12),), (None,), (None,)]

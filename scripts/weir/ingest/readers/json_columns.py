@@ -101,7 +101,7 @@ def _turned(columns: Table) -> Table:
 
 
 def _sources(table: Table, settings: Settings) -> Iterator[str]:
-    is_labelled = list(table) != list(map(str, range(len(table)))) or INDEX in settings.columns
+    is_labelled = table.keys() != set(map(str, range(len(table)))) or INDEX in settings.columns
     for label, row in table.items():
         fields = {INDEX: json.dumps(label)} | row if is_labelled else row
         yield "{" + ",".join(f"{json.dumps(name)}:{value}" for name, value in fields.items()) + "}"
