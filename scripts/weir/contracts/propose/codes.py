@@ -74,7 +74,7 @@ def rule(values: Values, name: str, reading: Reading) -> list[str]:
     """A test, as YAML, against the codes that later files may bring: those that would have been asked about."""
     # Another column may yet settle whether 9.999 is 9999.
     marks = [{**reading.spelling, "decimal": mark} for mark in reading.choices.get("decimal", [])]
-    _read_numbers(values, reading.data_type, *marks or [reading.spelling])
+    _read_numbers(values, reading.data_type, *marks or [dict(reading.spelling)])
     if not (seen := _others(values, [])):
         return []
     span, size = seen.high - seen.low, max(abs(seen.low), abs(seen.high))
