@@ -87,7 +87,7 @@ def test_a_held_file_is_read_again_unasked(tmp_path):
 def test_a_stored_number_keeps_its_value_whatever_the_decimal_mark(tmp_path):
     project = Project.empty(tmp_path)
     columns = {"id": "varchar", "n": "decimal(9, 3)", "x": ("double", {"meta": {"nulls": ["-"]}}), "label": "varchar"}
-    rows = {"stored": 1.234, "short": -12.5, "point": "1.234", "comma": "1,5", "long": 0.12345}
+    rows = {"stored": 1.234, "short": -12.5, "point": "1.234", "comma": "1,500", "long": 0.12345}
     records = [{"id": id, "n": value, "x": value, "label": value} for id, value in rows.items()]
     pq.write_table(pa.Table.from_pylist(records[:2]), stream := io.BytesIO())
     project.deliver("a/1.parquet", stream.getvalue())
@@ -100,9 +100,9 @@ def test_a_stored_number_keeps_its_value_whatever_the_decimal_mark(tmp_path):
         project.build()
         return project.published("select id, n, x, label, count(*) from a group by all order by id")
 
-    comma = ("comma", Decimal("1.5"), 1.5, "1,5", 2)
+    comma = ("comma", Decimal("1.5"), 1.5, "1,500", 2)
     stored = [("short", Decimal("-12.5"), -12.5, "-12.5", 3), ("stored", Decimal("1.234"), 1.234, "1.234", 3)]
-    assert published() == [comma, ("point", Decimal("1.234"), 1.234, "1.234", 2), *stored]
+    assert published() == [("point", Decimal("1.234"), 1.234, "1.234", 2), *stored]
     shutil.rmtree(project.home / "inbox")
     assert published(decimal=",") == [comma, ("point", 1234, 1234, "1.234", 2), *stored]
     assert project.rows("select distinct value, reason from audit.quarantine") == [
