@@ -59,6 +59,10 @@ misread as (
         union all
         {{ weir.sheet_findings(contract) | trim }}
     ) as findings
+    {%- if contract.settings.extract == 'events' %}
+    -- One event's spelling says nothing of another's.
+    where false
+    {%- endif %}
     group by delivery_id
 ),
 

@@ -120,6 +120,7 @@ _RISE = _takes(min_rise=Share | None, z=Size, min_rows=Count)
 _ON_EITHER = {"weir.holds": _takes(expression=str), "weir.spelling_change": _RISE}
 ON_COLUMN = _ON_EITHER | {
     "weir.in_range": _takes(Limits, min=Limit, max=Limit, above=Limit, below=Limit),
+    "weir.no_code_outside": _takes(Limits, min=FiniteFloat | None, max=FiniteFloat | None),
     "weir.has_length": _takes(Limits, min=Count, max=Count),
     "weir.fits_pattern": _takes(pattern=str | int),
     "weir.near_batch_date": _takes(days=Whole),

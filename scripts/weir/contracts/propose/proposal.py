@@ -22,8 +22,6 @@ from weir.errors import WeirError
 from weir.ingest import readers
 from weir.text.names import identifier
 
-ALL_TEXT = {"csv", "xml"}
-"""The other formats store numbers, which a reader writes with the feed's decimal mark."""
 SPARSE = {"json", "jsonl", "xml"}
 """A file in these formats has only the columns that its records mention."""
 
@@ -124,7 +122,7 @@ def _study(
 
     lines = read(reading)
     marks = spelling.choices(proposal.columns, "decimal")
-    if marks and "decimal" not in settings and not proposal.formats <= ALL_TEXT:
+    if marks and "decimal" not in settings and not proposal.formats <= readers.ALL_TEXT:
         if [","] in marks.values():
             lines = read(replace(reading, decimal=","))
             settings["decimal"] = ","
