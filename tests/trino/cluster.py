@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -24,6 +25,10 @@ JAVA_OPTIONS = [
     "-Xmx3G",
     "-XX:TieredStopAtLevel=1",  # Starts sooner, and suits short queries.
     "-XX:ReservedCodeCacheSize=512M",
+    # Trino makes classes for each query. Do not check them, nor collect the whole heap each time that they grow.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-XX:MetaspaceSize=512M",
     "-XX:+UseParallelGC",
     "-XX:+ExitOnOutOfMemoryError",
     "-Djdk.attach.allowAttachSelf=true",
@@ -113,15 +118,18 @@ class Cluster:
                         raise
                     time.sleep(1)
 
+    def each(self, queries):
+        """The rows of each query, by its name. Most of a small one's time is spent waiting."""
+        with ThreadPoolExecutor(4) as pool:
+            return dict(zip(queries, pool.map(self.rows, queries.values()), strict=True))
+
     def empty(self):
-        """Forget every table. The file metastore lists a deleted one for some seconds more, so wait for that."""
-        schemas = self.rows("select schema_name from information_schema.schemata except values 'information_schema'")
+        """Forget every table. The file metastore lists a deleted one for ten seconds more, or until it next writes."""
         for catalog in ("lake", "lake_raw"):
             shutil.rmtree(self.folder / catalog, ignore_errors=True)
             (self.folder / catalog).mkdir(parents=True)
-        for (schema,) in schemas:
-            while self.rows(f"select 1 from information_schema.tables where table_schema = '{schema}'"):
-                time.sleep(1)
+            self.rows(f"create schema {catalog}.emptied")
+            self.rows(f"drop schema {catalog}.emptied")
 
     def _wait(self):
         """Until the worker is the only one that the coordinator knows."""
@@ -152,8 +160,10 @@ class Cluster:
             "tracing.enabled": "false",
             "plugin.dir": folder / "plugin",
             "catalog.config-dir": folder / "etc/catalog",
-            "query.remote-task.max-error-duration": "20s",
+            "query.remote-task.max-error-duration": "5s",
             "query.max-stage-count": 1000,
+            # Five times a second, a node goes through all the tasks that it remembers: by default, those of 15 minutes.
+            "task.info.max-age": "30s",
             # With little data the time goes on planning and on starting tasks, so spend less on both.
             "optimizer.join-reordering-strategy": "NONE",
             "optimizer.optimize-hash-generation": "false",
@@ -165,7 +175,7 @@ class Cluster:
         }
         if name == "coordinator":
             node |= {"node-scheduler.include-coordinator": "false", "web-ui.enabled": "false"}
-            node |= {"query-manager.required-workers-max-wait": "20s"}
+            node |= {"query-manager.required-workers-max-wait": "5s"}
         else:
             self.worker_port = port
         files = {

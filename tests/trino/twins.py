@@ -1,6 +1,7 @@
 """One project and one inbox, built on both engines and compared row by row."""
 
 import math
+import re
 import time
 
 import pytest
@@ -45,15 +46,15 @@ class Twins:
 
     def run_and_kill_the_worker(self, feed):
         """At the worst moment: the feed's fates have lost the keys concerned, and have yet to get them back."""
-        [(now,)] = self.cluster.rows("select current_timestamp")
-        retiring = f"""
-            select 1 from system.runtime.queries
-            where regexp_like(query, 'insert into \\S+"stg[_]{feed}__fates"') and created > timestamp '{now:%F %T} UTC'
-        """
-        log = self.project.write("killed.log", "")
-        build = self.project.start("weir", "run", "--target", "trino", log=log)
-        while build.is_alive() and not self.cluster.rows(retiring):
-            time.sleep(0.1)
+        retiring = re.compile(rf'insert into \S+"stg_{feed}__fates"'.encode())
+        # dbt logs each statement just before it sends it.
+        log, statements = self.project.write("killed.log", ""), self.project.write("killed/dbt.log", "")
+        options = ["--log-path", statements.parent, "--log-file-max-bytes", 0]
+        build = self.project.start("weir", "run", "--target", "trino", *options, log=log)
+        with statements.open("rb") as file:
+            latest = b""
+            while build.is_alive() and not retiring.search(latest := latest[-200:] + file.read()):
+                time.sleep(0.02)
         self.cluster.kill("worker")
         build.join()
         self.cluster.start("worker")
@@ -63,7 +64,8 @@ class Twins:
     def published(self):
         """What readers of Trino see, by table."""
         views = self.cluster.rows("show tables from published")
-        return {name: in_order(self.cluster.rows(f'select * from published."{name}"')) for (name,) in views}
+        found = self.cluster.each({name: f'select * from published."{name}"' for (name,) in views})
+        return {name: in_order(rows) for name, rows in found.items()}
 
     def assert_same_marts(self):
         found = self.published()
@@ -74,10 +76,9 @@ class Twins:
         return found
 
     def assert_same_audit(self):
-        found = {}
-        for name, columns in AUDIT.items():
-            query = f"select {columns} from audit.{name}"
-            found[name] = self.cluster.rows(query)
+        queries = {name: f"select {columns} from audit.{name}" for name, columns in AUDIT.items()}
+        found = self.cluster.each(queries)
+        for name, query in queries.items():
             assert_same(name, found[name], self.project.rows(query))
         return found
 
