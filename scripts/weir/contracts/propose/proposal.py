@@ -13,6 +13,8 @@ from weir.contracts import Feed
 from weir.contracts.propose import keys, layout, naming, not_records, odd_lines, path_columns, repeats, rules, spelling
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
+from weir.contracts.propose.parents import Parents
+from weir.contracts.propose.references import propose_references
 from weir.contracts.propose.sources import Source, load, scratch
 from weir.contracts.reading import Reading
 from weir.dbt.macros import Macros
@@ -37,6 +39,7 @@ class Proposal:
     """A `unique` test looks out for a second dump."""
     notes: list[str] = field(default_factory=list)
     monitoring: Monitoring = field(default_factory=Monitoring)
+    waits_for: list[str] = field(default_factory=list)
 
     @property
     def is_dated(self) -> bool:
@@ -59,7 +62,7 @@ class Proposal:
         return [column for column in self.columns if has_rows and not column.empty_rows]
 
 
-def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
+def propose(files: Mapping[str, Path], given: Mapping[str, Any], parents: Parents | None = None) -> Proposal:
     """`given` holds contract settings. Raises WeirError, with every question at once, if more are needed."""
     given = dict(given)
     answer = given.pop("doubtful_lines", None)
@@ -73,14 +76,18 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         lines = _study(proposal, connection, weir, files, reading, answer)
         spelling.settle(proposal.settings, proposal.columns, list(files))
         value = partial(_typed, weir, proposal.settings)
-        finder = not_records.Finder(connection, weir, lines, proposal.sources, proposal.columns, value)
-        proposal.notes += not_records.settle(finder, proposal.settings, answer)
+        finder = not_records.Finder(
+            connection, weir, lines, proposal.sources, proposal.columns, value, proposal.settings
+        )
+        proposal.notes += not_records.settle(finder, answer)
         _choose_event_time(proposal)
         proposal.sources = path_columns.placed(proposal.sources, proposal.settings)
         path_columns.add_columns(connection, proposal.sources, proposal.settings, proposal.columns)
         _consider_repeats(proposal, connection, value)
         _require_values(proposal)
         proposal.monitoring = propose_monitoring(connection, proposal.settings, proposal.columns, files, value)
+        if parents:
+            proposal.waits_for = propose_references(parents, connection, weir, proposal.columns, value, proposal.notes)
     return proposal
 
 
@@ -109,8 +116,8 @@ def _study(
 
     def read(reading: readers.Settings) -> list[odd_lines.Line]:
         sources = load(connection, files, reading)
-        is_tabular = not proposal.formats <= set(weir.structured_formats())
-        lines = odd_lines.set_aside(connection, weir, settings, answer == "keep") if is_tabular else []
+        is_structured = proposal.formats <= set(weir.structured_formats().split("|"))
+        lines = odd_lines.set_aside(connection, weir, settings, answer == "keep", is_structured)
         proposal.sources = _without(sources, connection)
         proposal.columns = study_columns(connection, weir, proposal.sources, settings)
         return lines
