@@ -65,12 +65,12 @@ def test_the_verdict_is_the_builds_and_nothing_changes(project):
     assert [tuple(verdict[name] for name in ("status", *counts))] == built == [("accepted", 6, 2, 3, 1)]
     found = [(f["record_number"], f["severity"], f["rule"], f["value"]) for f in verdict["failures"]]
     assert found == [
-        (2, "error", "reference", "Z"),
-        (3, "error", "range", "-5"),
+        (2, "error", "reference", "(shape a)"),
+        (3, "error", "range", "(shape -9)"),
         (3, "error", "format", "(personal)"),
-        (3, "error", "event_time", "2025-01-05"),
+        (3, "error", "event_time", "(shape 9999-99-99)"),
         (4, "error", "malformed", "(personal)"),
-        (5, "warn", "range", "2000"),
+        (5, "warn", "range", "(shape 9999)"),
     ]
     assert verdict["rows"][0] == {"id": 1, "shop": "A", "day": "2026-01-05", "amount": "1200.50", "born": "(personal)"}
     assert (verdict["passed"], verdict["unchecked"]) == (False, [])

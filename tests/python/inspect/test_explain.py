@@ -55,7 +55,7 @@ def explain(project, *arguments, expect=0):
 def test_a_run_lists_its_files_and_rejected_rows(project):
     said = explain(project, "run", "1")
     assert "It landed 2 file(s)" in said and "It rejected 2 of their rows." in said
-    assert "meters/2026-01-02.csv 2 range reading -4" in said
+    assert "meters/2026-01-02.csv 2 range reading (shape -9)" in said
     assert "meters/2026-01-02.csv 2 length owner (personal)" in said
     assert "meters/2026-01-02.csv 3 malformed (personal)" in said
     assert "2026-01-03.csv" not in said and "Published release 000001" in said
@@ -63,7 +63,7 @@ def test_a_run_lists_its_files_and_rejected_rows(project):
 
 def test_the_last_run_is_the_default_and_can_be_named_by_its_id(project):
     said = explain(project, "run")
-    assert "meters/2026-01-03.csv 1 type reading many\\x1b[2J" in said and "Nothing was published" in said
+    assert "meters/2026-01-03.csv 1 type reading (shape aaaa\\x1b[9a)" in said and "Nothing was published" in said
     [(run_id,)] = project.rows("select run_id from audit.runs where run_number = 2")
     assert explain(project, "run", run_id[:8]) == said
 

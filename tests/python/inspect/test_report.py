@@ -121,7 +121,7 @@ def test_a_green_build_shows_its_counts_calendar_and_quarantine(pages):
     quarantine = text(pages.green, "quarantine")
     assert "length 1 visits/2026-01-02.csv, record 7: guest (personal)" in quarantine
     assert "malformed 1 visits/2026-01-02.csv, record 8: the row (personal)" in quarantine
-    assert f"record 9: nights {HOSTILE}" in quarantine
+    assert "record 9: nights (shape </aaaa></aaa><aaa aaa=a aaaaaa…, 89 characters)" in quarantine
 
 
 def test_a_model_that_asks_is_shown_with_its_flagged_rows_first(pages):

@@ -24,6 +24,8 @@ from weir.contracts.propose import (
 )
 from weir.contracts.propose.columns import Column, study_columns
 from weir.contracts.propose.monitoring import Monitoring, propose_monitoring
+from weir.contracts.propose.parents import Parents
+from weir.contracts.propose.references import propose_references
 from weir.contracts.propose.sources import Source, load, scratch
 from weir.contracts.reading import Reading
 from weir.dbt.macros import Macros
@@ -31,8 +33,6 @@ from weir.errors import WeirError
 from weir.ingest import readers
 from weir.text.names import identifier
 
-ALL_TEXT = {"csv", "xml"}
-"""The other formats store numbers, which a reader writes with the feed's decimal mark."""
 SPARSE = {"json", "jsonl", "xml"}
 """A file in these formats has only the columns that its records mention."""
 
@@ -48,6 +48,7 @@ class Proposal:
     """A `unique` test looks out for a second dump."""
     notes: list[str] = field(default_factory=list)
     monitoring: Monitoring = field(default_factory=Monitoring)
+    waits_for: list[str] = field(default_factory=list)
 
     @property
     def is_dated(self) -> bool:
@@ -74,7 +75,7 @@ class Proposal:
         return [column for column in self.columns if has_rows and not column.empty_rows]
 
 
-def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
+def propose(files: Mapping[str, Path], given: Mapping[str, Any], parents: Parents | None = None) -> Proposal:
     """`given` holds contract settings. Raises WeirError, with every question at once, if more are needed."""
     given = dict(given)
     answer = given.pop("doubtful_lines", None)
@@ -99,6 +100,8 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any]) -> Proposal:
         _require_values(proposal)
         proposal.notes += personal.mark(proposal.columns, proposal.settings, files.values())
         proposal.monitoring = propose_monitoring(connection, proposal.settings, proposal.columns, files, value)
+        if parents:
+            proposal.waits_for = propose_references(parents, connection, weir, proposal.columns, value, proposal.notes)
     return proposal
 
 
@@ -135,7 +138,7 @@ def _study(
 
     lines = read(reading)
     marks = spelling.choices(proposal.columns, "decimal")
-    if marks and "decimal" not in settings and not proposal.formats <= ALL_TEXT:
+    if marks and "decimal" not in settings and not proposal.formats <= readers.ALL_TEXT:
         if [","] in marks.values():
             lines = read(replace(reading, decimal=","))
             settings["decimal"] = ","

@@ -25,7 +25,6 @@ USED = {
 """What decides a file's text, besides its format. Column names only help to find its header."""
 AS_UNSET = {"escape": "none", "header_rows": 1}
 """These answer a question of `weir add`, and read a file as no setting does."""
-ALL_TEXT = ("csv", "xml")
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,7 @@ def _reader(contract: Contract, reading: Reading, project: Path) -> Reader:
         if column.settings.decimal not in (None, mark)
         for name in (column.name, *column.settings.aliases)
     }
+    given["has_events"] = contract.settings.extract == "events"
     settings = readers.Settings(**given, decimal=readers.STORED, columns=tuple(contract.headers))
     return Reader(settings, str(described), str({"decimal": mark, "column_decimals": others}))
 
@@ -90,7 +90,7 @@ def _differences(logged: str, described: str, marks: str, by_extension: str | No
         name = settings.get("format") or by_extension or ""
         settings = settings | {"encoding": codecs.lookup(settings["encoding"]).name}
         used = {"format": name} | {setting: settings.get(setting) for setting in USED.get(name, ())}
-        if "decimal" in then and name not in ALL_TEXT:
+        if "decimal" in then and name not in readers.ALL_TEXT:
             used["decimal"] = (settings["decimal"], settings.get("column_decimals", {}))
         return used
 
