@@ -23,7 +23,7 @@ FAILING = {
     "numbered.sql": TABLE + "select cast(email as bigint) as n from {{ ref('stg_people') }}",
     "by_name.sql": TABLE + "-- {{ ref('clock') }} isn't read\nselect error(email) as n from main.stg_people",
     "fetched.sql": "{% do run_query('select email::date from ' ~ ref('stg_people')) %} select 1 as n",
-    "in_python.py": "def model(dbt, session):\n    rows = dbt.ref('stg_people')\n    return int(rows.fetchall()[0][1])\n",
+    "in_python.py": "def model(dbt, session):\n    t = dbt.ref('stg_people')\n    return int(t.fetchall()[0][1])\n",
     "misspelt.sql": TABLE + "select emial from {{ ref('stg_people') }}",
     "plain.sql": TABLE + "select cast(word as bigint) as n from {{ ref('clock') }}",
     "clock.sql": TABLE + "select 'noon' as word",
@@ -152,7 +152,7 @@ def test_delivered_values_are_their_owners_alone_and_the_rest_follows_the_umask(
 
 
 def test_a_pulled_file_is_private(tmp_path):
-    outlet = Pulled(tmp_path, {"id": "integer"}, key="id", pull={"type": "nats"}).outlet()
+    outlet = Pulled(tmp_path, {"id": "integer"}, key="id", pull={"type": "webhook", "secret_env": "UNUSED"}).outlet()
     (draft := outlet.draft(".jsonl")).write_text('{"id": 1}\n')
     draft.chmod(0o666)
     outlet.commit({"id": 1})
