@@ -152,7 +152,8 @@ def test_delivered_values_are_their_owners_alone_and_the_rest_follows_the_umask(
 
 
 def test_a_pulled_file_is_private(tmp_path):
-    outlet = Pulled(tmp_path, {"id": "integer"}, key="id", pull={"type": "webhook", "secret_env": "UNUSED"}).outlet()
+    pull = {"type": "webhook", "secret_env": "UNUSED"}
+    outlet = Pulled(tmp_path, {"id": "integer"}, extract="events", key="id", latest_by="id", pull=pull).outlet()
     (draft := outlet.draft(".jsonl")).write_text('{"id": 1}\n')
     draft.chmod(0o666)
     outlet.commit({"id": 1})
