@@ -10,14 +10,17 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 from dbt_common.exceptions import DbtRuntimeError
 
 from weir.build.hooks import Hooks
+from weir.dbt.errors import reword_errors
 from weir.dbt.invocation import lend, project_folder
 from weir.errors import WeirError
+from weir.privacy.errors import reworded
 from weir.state import warehouse
 from weir.state.home import Home
 
 
 class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
+        reword_errors(DuckDBAdapter, reworded)
         self.is_scratch = bool(plugin_config.get("scratch"))
         self.opened: duckdb.DuckDBPyConnection | None = None
         self.hooks: Hooks | None = None
