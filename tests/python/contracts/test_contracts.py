@@ -42,7 +42,7 @@ def mistake(manifest, settings=(), column=(), meta=()):
         ({"key": "ident"}, "key names the column 'ident', which does not exist"),
         ({"latest_by": "day"}, "Add a key"),
         ({"event_time": "id"}, "must be a date or a timestamp"),
-        ({"extract": "whole"}, "'incremental' or 'full'"),
+        ({"extract": "whole"}, "'incremental', 'full' or 'events'"),
         ({"files": "{day}.csv"}, "one {date}"),
         ({"files": "{date:%Q}.csv"}, "is made of %Y"),
         ({"encoding": "klingon"}, "not an encoding"),
