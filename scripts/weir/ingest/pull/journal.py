@@ -17,6 +17,7 @@ from weir.contracts.strict import Record
 from weir.state import warehouse
 from weir.state.files import backdate, sync, write_atomically
 from weir.state.home import PULLS, Home
+from weir.state.permissions import close
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Journal:
 
     def write(self, entry: Entry, drafts: dict[str, Path]) -> None:
         for number, name in enumerate(entry.files):
+            close(drafts[name])
             sync(drafts[name].replace(self._ready(entry, number)))
         write_atomically(self.file_of(entry), json.dumps(asdict(entry)), durably=True)
         sync(self.inbox, self.inbox.parent)
