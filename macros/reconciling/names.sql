@@ -27,6 +27,18 @@
 {%- endmacro %}
 
 
+{#- DuckDB stacks text and any other type as text, in which 9 comes after 10. -#}
+{% macro is_text(value) -%}
+    substr(lower(typeof({{ value }})), 1, 4) in ('varc', 'char', 'enum')
+{%- endmacro %}
+
+
+{#- By way of text, so that it is valid SQL for a period of any type. -#}
+{% macro has_time_of_day(value) -%}
+    substr(cast({{ value }} as varchar), 12, 8) <> '00:00:00'
+{%- endmacro %}
+
+
 {#- A decimal with all its digits, and no trailing zeros. -#}
 {% macro plain_text(number) -%}
     regexp_replace(regexp_replace(cast({{ number }} as varchar), '0+$', ''), '\.$', '')

@@ -7,6 +7,7 @@
 {%- set grain, texts = [], [] %}
 {%- for name in by %}{% do grain.append('_by_' ~ loop.index) %}{% do texts.append('_text_' ~ loop.index) %}{% endfor %}
 {%- set at = grain[by.index(period)] if period in by %}
+{%- set is_open = '%s > max(case when their_rows > 0 then %s end) over ()' % (at, at) if period else 'false' %}
 {%- set ledger_feed, rejecting_feed = weir.feed_staged_in(to), weir.feed_staged_in(quarantine) %}
 {%- set sides = [('warehouse', model, ours), ('ledger', to, theirs)] %}
 {%- set rejected = '(' ~ weir.quarantined_rows(rejecting_feed) ~ ') as quarantined' if rejecting_feed else quarantine %}
@@ -17,6 +18,7 @@ with _amounts as (
     select
         {%- for name in by %}
         {{ sql_of.get(name, weir.identifier(name)) }} as {{ grain[loop.index0] }},
+        ({{ sql_of.get(name, weir.identifier(name)) }}) is not null and not {{ weir.is_text(sql_of.get(name, weir.identifier(name))) }} as _typed{{ grain[loop.index0] }},
         {%- endfor %}
         '{{ side }}' as _side,
         cast({{ sql_of.get(total, weir.identifier(total)) }} as {{ exact }}) as _amount
@@ -28,6 +30,7 @@ _totals as (
     select
         {%- for column in grain %}
         {{ column }},
+        bool_or(_typed{{ column }}) as _typed{{ column }},
         {%- endfor %}
         count(case when _side = 'warehouse' then 1 end) as our_rows,
         count(case when _side = 'ledger' then 1 end) as their_rows,
@@ -43,9 +46,23 @@ _compared as (
     select
         *,
         held - coalesce(booked, 0) as difference,
-        coalesce({{ '%s > max(case when their_rows > 0 then %s end) over ()' % (at, at) if period else 'false' }}, false) as is_open,
+        coalesce({{ is_open }}, false) as is_open,
         case
             when sum(their_rows) over () = 0 then 'the ledger is empty'
+            {%- for column in grain %}
+            when {{ weir.is_text(column) }} and bool_or(_typed{{ column }}) over ()
+                then {{ weir.literal(by[loop.index0] ~ ' is text on one side only (cast it in ours or theirs)') }}
+            {%- endfor %}
+            {%- if period %}
+            {%- set width = 'length(cast(' ~ at ~ ' as varchar))' %}
+            when {{ is_open }} and {{ weir.is_text(at) }} and (
+                min({{ width }}) over () < max({{ width }}) over ()
+                or not {{ weir.fully_matches('cast(' ~ at ~ ' as varchar)', '[A-Za-z]{0,2}([0-9]{4}.*|[0-9]+)') }}
+            ) then {{ weir.literal(period ~ ' is text that may not sort by time (cast it to a date or a number in ours and theirs)') }}
+            when {{ is_open }} and lower(typeof({{ at }})) like 'timestamp%' and {{ weir.has_time_of_day(at) }}
+                and not bool_or(their_rows > 0 and {{ weir.has_time_of_day(at) }}) over ()
+                then {{ weir.literal(period ~ ' has a time of day, and the ledger has days (cast it to a date in ours)') }}
+            {%- endif %}
             when their_blanks > 0 then 'the ledger gives no amount'
             {%- if not sum_ledger %}
             when their_rows > 1 then 'the ledger has ' || cast(their_rows as varchar) || ' rows (set sum_ledger if they add up)'

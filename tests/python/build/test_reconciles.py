@@ -93,6 +93,30 @@ def test_an_accepted_variance_covers_its_grain_and_amount_alone(lines, status, p
     assert found == [(status, None), *(("unused", f"the line {words}") for words in problems)]
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "period", "outcome"),
+    [
+        ("timestamp '2026-03-01 10:00:00'", "date '2026-03-01'", "day", "day has a time of day"),
+        ("timestamp '2026-03-01 10:00:00'", "timestamp '2026-03-01'", "day", "day has a time of day"),
+        ("timestamp '2026-03-01 10:00:00'", "date '2026-03-01'", None, "not in the ledger"),
+        ("timestamp '2026-03-01 10:00:00'", "timestamp '2026-03-01 09:00:00'", "day", "open"),
+        ("timestamp '2026-03-02'", "date '2026-03-01'", "day", "open"),
+        ("9", "'10'", "day", "day is text on one side only"),
+        ("'9'", "10", None, "day is text on one side only"),
+        ("'9'", "'10'", "day", "day is text that may not sort"),
+        ("'Jan 2026'", "'Feb 2026'", "day", "day is text that may not sort"),
+        ("'31/01/2026'", "'01/02/2026'", "day", "day is text that may not sort"),
+        ("'2026-04'", "'2026-03'", "day", "open"),
+        ("10.0", "9", "day", "open"),
+    ],
+)
+def test_a_period_is_open_only_if_it_is_surely_later(ours, theirs, period, outcome):
+    mart, ledger = (f"(select {day} as day, 1 as amount)" for day in (ours, theirs))
+    query = WEIR.reconciliation(mart, ledger, "amount", by="day", period=period)
+    [(status, problem)] = duckdb.sql(f"select status, problem from ({query}) where warehouse_amount = 1").fetchall()
+    assert status == "open" if outcome == "open" else (status == "unreconciled" and outcome in problem)
+
+
 def test_floats_add_up_exactly_and_one_that_is_no_number_is_an_error():
     types = {"mart": "amount double", "ledger": "amount double"}
     plain = {"by": None, "accepted": None, "quarantine": None}
