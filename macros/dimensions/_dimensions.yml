@@ -10,6 +10,7 @@ macros:
       - {name: surrogate, type: "optional[string]", description: "The name of a version's key: customer_key in dim_customer."}
       - {name: unknown, type: any, description: "By column, the labels of the placeholder -1; or false to leave it out."}
       - {name: no_member, type: any, description: The same for -2.}
+      - {name: ended_at, type: any, description: "The column at which a version no longer holds; or false if none says so."}
   - name: lookup
     description: A left join to the version that was valid at a time. It fails the model if it could repeat a row.
     arguments:

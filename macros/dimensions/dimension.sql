@@ -1,11 +1,11 @@
-{% macro dimension(source, columns=none, types={}, key=none, changed_at=none, surrogate=none, unknown={}, no_member={}) %}
+{% macro dimension(source, columns=none, types={}, key=none, changed_at=none, surrogate=none, unknown={}, no_member={}, ended_at=none) %}
     {% do ref('stg_' ~ source) if source is string %}
     {% set source = weir.dimension_source(source) if execute %}
     {% if execute and not source.columns %}
         -- Its columns are not known until this is built.
         select * from {{ source.relation }}
     {% elif execute %}
-        {% do weir.find_spans(source, key, changed_at) %}
+        {% do weir.find_spans(source, key, changed_at, ended_at) %}
         {% set surrogate = surrogate or modules.re.sub('^dim_', '', model.name) ~ '_key' %}
         {% set by_type = weir.columns_by_type(source, columns, types, surrogate) %}
         {% set placeholders = {

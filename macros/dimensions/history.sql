@@ -42,11 +42,25 @@ started as (
         case when _returned_at > {{ weir.starts_at(contract) }} then _returned_at else {{ weir.starts_at(contract) }} end
         {%- else %}
         {{ weir.starts_at(contract) }}
-        {%- endif %} as _start,
+        {%- endif %} as _dated,
         case when not _is_deleted then
             {{ weir.row_hash(contract.columns.values() | rejectattr('name', 'eq', contract.settings.latest_by) | list) }}
         end as _hash
     from {{ 'returned' if is_dump else 'events' }}
+),
+
+{% set before = 'over (partition by ' ~ key ~ ' order by _order)' -%}
+{% set first = 'min(case when not _is_deleted then _dated end) ' ~ before -%}
+-- A deletion that is dated no later than what it deletes waits for the end of the day, so every member has a version.
+deferred as (
+    select
+        *,
+        case
+            when _is_deleted and _dated <= {{ 'lag(_dated) ' ~ before if is_dump else first }}
+                then cast({{ weir.add_to_date('cast(greatest(_dated, ' ~ first ~ ') as date)', 1) }} as timestamp(6))
+            else _dated
+        end as _start
+    from started
 ),
 
 -- A row that is followed by one which starts no later never held.
@@ -54,7 +68,7 @@ held as (
     select *, lag(_hash) over (partition by {{ key }} order by _order) as _hash_before
     from (
         select *, min(_start) over (partition by {{ key }} order by _order desc rows between unbounded preceding and 1 preceding) as _next_start
-        from started
+        from deferred
     ) as followed
     where _next_start is null or _start < _next_start
 ),

@@ -11,7 +11,7 @@
 
 
 {#- Make `key` that of a member, and add `spans`: a query of the rows, each of which held from `_from` until `_to`. -#}
-{% macro find_spans(source, key, changed_at) %}
+{% macro find_spans(source, key, changed_at, ended_at) %}
     {% set key, time = weir.columns_named(key, source, 'key'), weir.columns_named(changed_at, source, 'changed_at') %}
 
     {% set times = [] %}
@@ -24,18 +24,31 @@
 
     {% if time | length > 1 or (time and time[0] not in times) or time[0] in key %}
         {% do exceptions.raise_compiler_error('changed_at must be one date or timestamp column, and not part of key.') %}
-    {% elif source.key and (key + time) | sort != source.key | sort %}
+    {% endif %}
+    {% do weir.refuse_lost_history(source, key, time[0]) %}
+    {% if source.key and (key + time) | sort != source.key | sort %}
         {% do exceptions.raise_compiler_error(source.name ~ ' has one row for each ' ~ source.key | join(', ') ~ ', so key and changed_at must together be those columns. Leave both out.') %}
     {% elif not (key and (time or source.snapshot or source.key)) %}
         {% do exceptions.raise_compiler_error('weir cannot tell the members of ' ~ source.name ~ " and their versions. Say which columns do, as in key='id'" ~ ('.' if source.snapshot else ", changed_at='updated_at'.")) %}
-    {% elif time and source.contract and source.contract.settings.deleted_when %}
-        {% do exceptions.raise_compiler_error('A deletion in ' ~ source.name ~ ' may be of a member or of one version. In its contract, take ' ~ time[0] ~ ' out of key, and make it latest_by.') %}
     {% endif %}
 
     {% set is_keyed_feed = source.contract and source.key %}
-    {% do source.update(key=key, orders=source.orders + time) %}
-    {% do source.update(spans=weir.spans_of(source, time[0])) %}
-    {% do weir.refuse_unsound(source) if not is_keyed_feed %}
+    {% set end = weir.end_column(source, ended_at, times | reject('in', key + time + source.orders + source.hidden) | list) %}
+    {% do source.update(key=key, orders=source.orders + time + end) %}
+    {% do source.update(spans=weir.spans_of(source, time[0], end[0])) %}
+    {% do weir.refuse_unsound(source, end[0]) if end or not is_keyed_feed %}
+    {% do weir.refuse_unordered(source.contract) if is_keyed_feed and not time %}
+{% endmacro %}
+
+
+{#- A list of the column that ends a row, if any. One that is named like it is never passed over without a word. -#}
+{% macro end_column(source, ended_at, times) %}
+    {% for name in times if ended_at is none and modules.re.fullmatch('(valid|effective)_?(to|until|till|through|thru|end)(_date)?', name | lower) %}
+        {% do exceptions.raise_compiler_error(source.name ~ ' has the column ' ~ name ~ ". If a row no longer holds from then, give ended_at='" ~ name ~ "'. If it means something else, give ended_at=false.") %}
+    {% endfor %}
+    {% set end = weir.columns_named(ended_at or none, source, 'ended_at') %}
+    {% do exceptions.raise_compiler_error('ended_at must be one date or timestamp column, and not that of the key or the start.') if end | length > 1 or (end and end[0] not in times) %}
+    {{ return(end) }}
 {% endmacro %}
 
 
@@ -70,24 +83,31 @@
 {% endmacro %}
 
 
-{% macro spans_of(source, time) %}
+{% macro spans_of(source, time, end) %}
 {%- set key %}{% for name in source.key %}{{ weir.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}{% endset %}
 {%- set rows = weir.snapshot_rows(source) if source.snapshot else source.relation %}
 {%- if time %}
 {%- set start = 'cast(' ~ weir.identifier(time) ~ ' as timestamp(6))' %}
-select *, {{ start }} as _from, lead({{ start }}) over (partition by {{ key }} order by {{ start }}) as _to
+select *, {{ start }} as _from, {{ weir.no_later_than(end, 'lead(%s) over (partition by %s order by %s)' % (start, key, start)) }} as _to
 from {{ rows }}
 {{ 'where _until is null' if source.snapshot }}
 {%- elif source.contract %}
-select *, valid_from as _from, valid_to as _to from ({{ weir.history_query(source.contract) | indent }}
+select *, valid_from as _from, {{ weir.no_later_than(end, 'valid_to') }} as _to from ({{ weir.history_query(source.contract) | indent }}
 ) as history
 {%- else %}
 -- A member that returns with an old time starts where it left off.
-select *, case when _until_before > _since then _until_before else _since end as _from, _until as _to
+select *, case when _until_before > _since then _until_before else _since end as _from, {{ weir.no_later_than(end, '_until') }} as _to
 from (select *, lag(_until) over (partition by {{ key }} order by _until nulls last) as _until_before from {{ rows }}) as followed
 where _until is null or _until > _since and _until is distinct from _until_before
 {%- endif %}
 {% endmacro %}
+
+
+{#- Senders write a day of the year 9999 for no end. -#}
+{% macro no_later_than(end, time) -%}
+    {%- set own = 'case when year({0}) < 9999 then cast({0} as timestamp(6)) end'.format(weir.identifier(end)) if end -%}
+    {{ 'coalesce(least({0}, {1}), {0}, {1})'.format(own, time) if end else time }}
+{%- endmacro %}
 
 
 {% macro snapshot_rows(source) -%}
@@ -103,12 +123,3 @@ where _until is null or _until > _since and _until is distinct from _until_befor
     {%- endif %}
 ) as snapshotted
 {%- endmacro %}
-
-
-{% macro refuse_unsound(source) %}
-    {% set query %}
-        select 1 from ({{ weir.with_overlaps('(' ~ source.spans ~ '\n)', source.key, '_from', '_to') }}) as versions
-        where _overlaps or _to <= _from or _from is null or not ({{ weir.has_key(source) }})
-    {% endset %}
-    {% do weir.refuse_rows(query, source.name ~ ' has two rows for one ' ~ source.key | join(', ') ~ ' at one time, or a row with no key or no time. Keep one row for each version.') %}
-{% endmacro %}

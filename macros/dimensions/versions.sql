@@ -25,7 +25,7 @@
 
 
 {% macro valid_at(versions, time) -%}
-    {{ time }} >= {{ weir.covers_from(versions) }}
+    {{ time }} >= /* at must be a date or timestamp */ {{ weir.covers_from(versions) }}
     and {{ time }} < coalesce({{ versions }}.valid_to, timestamp '9999-12-31 23:59:59.999999')
 {%- endmacro %}
 

@@ -116,7 +116,7 @@ inner join (select files.* from files, span where delivery_id = _part and _n >= 
 {#- A change to an extract reaches all later ones. The latest is also built again when those after it are withdrawn. -#}
 {% macro dump_plan(contract) %}
     {% set accepted = contract.deliveries ~ " where status = 'accepted'" %}
-    {% set hash = weir.stable_hash(['delivery_id', 'coalesce(screened_in, 0)', 'place']) %}
+    {% set hash = weir.stable_hash(['delivery_id', 'coalesce(screened_in, 0)', 'place', 'delivered_at']) %}
     {% set wanted -%}
         select delivery_id as part, sum({{ hash }} % 1000000000000) over (order by extract_number) as fingerprint
         from (select *, dense_rank() over (order by extract_number) as place from {{ accepted }}) as files

@@ -162,7 +162,7 @@ select
     turn,
     extract_number,
     {{ "coalesce(extract_number >= max(case when passes then extract_number end) over (), true)" if weir.is_dump(contract) else 'true' }} as is_current,
-    coalesce(cast(batch_date as timestamp(6)), landed_at) as delivered_at,
+    coalesce(named_at, cast(batch_date as timestamp(6)), landed_at) as delivered_at,
     last_arrival
 from judged
 inner join (select landed_in, max(delivery_id) as last_arrival from raw._deliveries group by landed_in) as runs using (landed_in)

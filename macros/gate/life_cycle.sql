@@ -119,6 +119,7 @@ compared as (
 
 select
     delivery_id, feed, path, name, revision, sha256, batch_date, path_values, records, landed_in, landed_at,
+    {{ weir.time_in_name() }} as named_at,
     precedence, turn, compared.extract_number, is_overwritten, decision, decision_reason,
     coalesce(ending, case when original is not null and records > 0 then 'duplicate' end) as status,
     case
@@ -144,3 +145,9 @@ select
 from compared
 {{ 'left join extracts on compared.extract_number = extracts.extract_number' if is_full }}
 {% endmacro %}
+
+
+{#- The batch date, at the time of day with which `sequence` opens. Null for an undated file. -#}
+{% macro time_in_name() -%}
+    try_cast(cast(batch_date as varchar) || ' ' || substr(sequence, 1, 2) || ':' || substr(sequence, 3, 2) || ':' || substr(sequence, 5, 2) as timestamp(6))
+{%- endmacro %}

@@ -33,16 +33,12 @@
 {% endmacro %}
 
 
-{#- Against the time in its file's name, with which `sequence` opens, so the verdict is the same in every build. -#}
+{#- Against the time in its file's name, so the verdict is the same in every build. -#}
 {% macro expiry_rule(contract) %}
     {% set hours, column = contract.settings.time_to_live_hours | float, contract.columns[contract.settings.event_time] %}
     {% set is_broken -%}
         date_diff('second', cast({{ column.sql }} as timestamp(6)), (
-            select max(try_cast(
-                concat(cast(batch_date as varchar), ' ', substr(sequence, 1, 2), ':', substr(sequence, 3, 2), ':', substr(sequence, 5, 2))
-                as timestamp(6)
-            ))
-            from raw._deliveries where delivery_id = _delivery_id
+            select max({{ weir.time_in_name() }}) from raw._deliveries where delivery_id = _delivery_id
         )) > {{ (hours * 3600) | round | int }}
     {%- endset %}
     {{ return(weir.rule('expired', column.name, is_broken, 'was more than %g hour(s) old when it came' % hours, 'timeliness')) }}

@@ -22,6 +22,7 @@ KINDS = {
     "dump_with_versions": [DUMP | {"files": "{date}_v{version}.csv"}],
     "keyless_dump": [{"extract": "full"}],
     "keyed": [KEYED],
+    "dump_with_times": [DUMP | {"files": "{date:%Y%m%d_%H}.csv"}],
 }
 """The settings of each kind of history's feeds. A second feed refers to the first."""
 
@@ -228,6 +229,8 @@ class History:
 
     def name(self, feed, number):
         pattern = feed.contract.files
+        if "%H" in pattern:
+            return Name(day(number), version=self.rng.choice([1, 6, 22]))
         if "{date}" in pattern:
             return Name(day(number), version=int("{version}" in pattern))
         return Name(number=number - 4 if "*" in pattern else 0)

@@ -1,7 +1,7 @@
 """What a random history is made of: contracts, files and decisions, as plain data."""
 
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 BAD = "x"
@@ -53,8 +53,13 @@ class Name:
     part: int = 0
     number: int = 0
 
+    def moment(self, pattern):
+        """Where the pattern has an hour, `version` stands for it."""
+        return self.date and datetime.combine(self.date, time(self.version * ("%H" in pattern)))
+
     def under(self, pattern):
-        return pattern.replace("*", str(self.number)).format(date=self.date, version=self.version, part=self.part)
+        when = self.moment(pattern) if "%H" in pattern else self.date
+        return pattern.replace("*", str(self.number)).format(date=when, version=self.version, part=self.part)
 
 
 @dataclass(frozen=True, eq=False)

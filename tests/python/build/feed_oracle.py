@@ -287,22 +287,34 @@ class Oracle:
     def history(self, landed_at):
         """The rows of weir.history, less `latest_by`. `landed_at` has the time at which each file landed."""
 
-        def moment(on, file):
-            return datetime.combine(on, time()) if on else landed_at[file]
+        def moment(file):
+            return file.name.moment(self.contract.files) or landed_at[file]
+
+        def deletion(on, steps):
+            """It waits for the end of the day if it would leave a member, or a dump's last row, with no version."""
+            starts = [start for start, values in steps if values]
+            if starts and on <= (starts[-1] if self.is_full else min(starts)):
+                on = datetime.combine(max(on, min(starts)).date() + timedelta(1), time())
+            return on, None
 
         for records in self.lives.values():
-            steps, returned = [], datetime.min
+            steps, returned, last = [], datetime.min, None
             if self.is_full:
                 records = [[*same][-1] for _, same in groupby(records, lambda record: self.extract_of(record.file))]
             for record in records:
                 file, row = record.file, record.row
                 if self.is_full and steps and steps[-1][1] is None:
-                    returned = moment(file.name.date, file)
-                start = max(returned, moment(row.changed if self.contract.latest_by else file.name.date, file))
-                values = row._replace(changed=None) if self.contract.latest_by else row
-                steps.append((start, None if record.is_marker else values))
+                    returned, last = moment(file), None
+                start = max(
+                    returned, datetime.combine(row.changed, time()) if self.contract.latest_by else moment(file)
+                )
+                if record.is_marker:
+                    steps.append(deletion(start, steps))
+                elif not self.is_full or row != last:
+                    steps.append((start, row._replace(changed=None) if self.contract.latest_by else row))
+                last = row
                 if self.is_full and record.fate == "deleted":
-                    steps.append((moment(record.ended_on, record.ended_by), None))
+                    steps.append(deletion(moment(record.ended_by), steps))
             lasting = [step for n, step in enumerate(steps) if all(step[0] < later for later, _ in steps[n + 1 :])]
             changes = [next(same) for _, same in groupby(lasting, lambda step: step[1])]
             for (since, row), (until, after) in pairwise([*changes, (None, None)]):

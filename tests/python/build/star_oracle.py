@@ -1,7 +1,7 @@
 """What a dimension and a lookup should give, worked out member by member in plain Python."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 
 TYPES = {"fixed": 0, "overwritten": 1, "versioned": 2, "previous": 3, "hybrid": 6}
 """Each of a member's values is in the column that is named for its type."""
@@ -13,11 +13,29 @@ def states_of_dumps(dumps):
     return {member: {time: dump.get(member) for time, dump in dumps.items()} for member in members}
 
 
+def end_of_day(time):
+    return time.replace(hour=0) + timedelta(days=1)
+
+
 def states_of_changes(changes):
-    """The same from (member, time, values), of which a later one wins a tie."""
-    states = defaultdict(dict)
-    for member, time, values in changes:
+    """The same from (member, time, values), of which a later one wins a tie.
+
+    A member that is deleted at the moment of its first row lasts until the day ends, or until its next change.
+    """
+    states, first, fleeting = defaultdict(dict), {}, set()
+    for member, time, values in sorted(changes, key=lambda change: change[1]):
+        if values:
+            first.setdefault(member, time)
+        if not values and first.get(member) == time:
+            fleeting.add(member)
+            continue
+        if member in fleeting:
+            fleeting.remove(member)
+            if time > end_of_day(first[member]):
+                states[member][end_of_day(first[member])] = None
         states[member][time] = values
+    for member in fleeting:
+        states[member][end_of_day(first[member])] = None
     return states
 
 
