@@ -8,6 +8,7 @@ import pytest
 from weir.contracts.patterns import match
 from weir.contracts.propose.file_patterns import families
 from weir.contracts.propose.proposal import propose
+from weir.errors import WeirError
 
 pytestmark = pytest.mark.xdist_group("test_propose")
 
@@ -117,8 +118,42 @@ def test_a_pattern_fits_the_names_and_a_later_one(names, later, batch_date):
     assert match(patterns, later).batch_date == batch_date
 
 
+@pytest.mark.parametrize(
+    ("names", "pattern"),
+    [
+        ("20260302_0600.csv 20260302_2200.csv", "{date:%Y%m%d_%H%M}.csv"),
+        ("a_2026-03-02T06-03-59Z.csv", "a_{date:%Y-%m-%dT%H-%M-%S}Z.csv"),
+        ("york_20260302_0600.csv hull_20260302_0615.csv", "{source}_{date:%Y%m%d_%H%M}.csv"),
+        ("2026-03-02_0001.csv 2026-03-02_1000.csv", "{date}_*.csv"),
+    ],
+)
+def test_a_time_of_day_in_every_name_is_part_of_the_date(names, pattern):
+    assert [family.patterns for family in families(names.split())] == [[pattern]]
+
+
 def test_the_period_and_the_statistical_tests_follow_the_data(tmp_path):
     days = ["2026-01-31", "2026-02-28", "2026-03-31"]
     proposal = proposed(tmp_path, {"meter_id": ["1", "2", "3"], "read_on": days, "kwh": ["1.5", "2.5", "3.5"]})
     assert proposal.monitoring.every == "month" and "weir.volume_anomaly" in proposal.monitoring.tests
     assert [column.name for column in proposal.columns if "weir.scale_shift" in column.tests] == ["kwh"]
+
+
+@pytest.mark.parametrize(
+    ("time", "ids", "given", "latest_by"),
+    [
+        ("changed_at", "11", {}, "changed_at"),
+        ("LastModifiedDate", "12", {}, "last_modified_date"),
+        ("ordered_on", "12", {}, None),
+        ("ordered_on", "11", {}, "asked"),
+        ("ordered_on", "11", {"latest_by": "none"}, None),
+        ("price_changed_at", "12", {}, "asked"),
+        ("changed_at", "11", {"key": ["id", "changed_at"]}, None),
+    ],
+)
+def test_the_time_that_orders_a_keys_rows_is_proposed_or_asked_for(tmp_path, time, ids, given, latest_by):
+    columns, given = {"id": ids, time: ["2026-03-02", "2026-03-01"]}, {"key": ["id"]} | given
+    if latest_by == "asked":
+        with pytest.raises(WeirError, match=f"Add --latest-by {time}, or --latest-by none"):
+            proposed(tmp_path, columns, **given)
+    else:
+        assert proposed(tmp_path, columns, **given).settings.get("latest_by") == latest_by

@@ -12,7 +12,7 @@ from typing import Literal
 
 from babel.dates import get_month_names
 
-from weir.contracts.patterns import PART, PLACEHOLDERS, VERSION, match
+from weir.contracts.patterns import DATE, PART, PLACEHOLDERS, TIME, VERSION, match
 from weir.text.names import fold
 
 YEAR, MONTH, DAY = r"(?:19|20)\d\d", "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
@@ -42,6 +42,8 @@ NAMED = (
 )
 UNNAMED = "source"
 """The column for a word that tells apart the files of one date."""
+Parts = dict[str, tuple[str, str]]
+"""By name, what comes before its date and what comes after."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Family:
 def families(names: Iterable[str], columns: Iterable[str] = ()) -> list[Family]:
     """The dated come first, since the first pattern that fits a name decides. `columns` are those in the files."""
     stems, taken = {}, {fold(name) for name in (*columns, *PLACEHOLDERS)}
-    groups: dict[tuple[tuple[str, ...], str], dict[str, tuple[str, str]]] = defaultdict(dict)
+    groups: dict[tuple[tuple[str, ...], str], Parts] = defaultdict(dict)
     for name in names:
         plain = re.sub(r"(?i)\.gz$", "", name)
         extension = PurePosixPath(plain).suffix
@@ -74,13 +76,14 @@ def families(names: Iterable[str], columns: Iterable[str] = ()) -> list[Family]:
 
     dated = []
     undated: dict[str, list[str]] = defaultdict(list)
-    for (formats, extension), parts in groups.items():
+    for (days, extension), around in groups.items():
+        dates = {stems[name].removeprefix(start).removesuffix(end) for name, (start, end) in around.items()}
+        formats, parts = _with_time(days, around)
         befores, afters = zip(*parts.values(), strict=True)
         before, after = _shared(befores), _shared([after[::-1] for after in afters])[::-1]
         ends = [(before, after)]
         # Every pattern of a feed must fill each path column.
         if len(groups) == 1:
-            dates = {stems[name].removeprefix(start).removesuffix(end) for name, (start, end) in parts.items()}
             is_split = bool(formats) and len(dates) < len(parts)
             if not formats and (folders := _with_columns([n.rpartition("/")[0] for n in parts], taken, is_split)):
                 return [Family(list(parts), [f"{folders}/*{extension}"])]
@@ -98,6 +101,18 @@ def families(names: Iterable[str], columns: Iterable[str] = ()) -> list[Family]:
     # A month alone would also fit a name with a whole date, so it is tried last.
     dated.sort(key=lambda family: "%d" not in family.patterns[0] and "{date:" in family.patterns[0])
     return dated + [Family(members, [pattern]) for pattern, members in undated.items()]
+
+
+def _with_time(formats: tuple[str, ...], parts: Parts) -> tuple[tuple[str, ...], Parts]:
+    """Take into the date a time of day that follows it in every name, since versions start at that time."""
+    forms, rests = set(), {}
+    for name, (before, after) in parts.items():
+        found = re.match(r"([T _-]?)\d\d([:.h-]?)\d\d(\2\d\d)?(?!\d)", after)
+        if not (found and formats and "%d" in formats[0] and TIME.search(DATE + found[0].lower())):
+            return formats, parts
+        forms.add(found[1] + found[2].join(["%H", "%M", "%S"][: 3 if found[3] else 2]))
+        rests[name] = before, after[found.end() :]
+    return (tuple(form + min(forms) for form in formats), rests) if len(forms) == 1 else (formats, parts)
 
 
 def _spellings(pattern: str) -> list[str]:

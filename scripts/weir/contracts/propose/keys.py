@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts.propose import naming
 from weir.contracts.propose.columns import Column
+from weir.contracts.propose.spelling import ask
+from weir.contracts.pull.source import PULLED_FILES
 from weir.errors import WeirError
 from weir.text.names import fold
 
@@ -44,6 +47,38 @@ def key_columns(given: list[str], columns: list[Column]) -> list[Column]:
         if fold(name) not in known:
             raise WeirError(f"--key {name!r} is not a column. Use one of: {', '.join(c.name for c in columns)}.")
     return list({known[fold(name)].name: known[fold(name)] for name in names}.values())
+
+
+def settle_order(
+    connection: Connection, settings: dict[str, Any], columns: list[Column], value: Callable[[Column], str]
+) -> list[str]:
+    """Set `latest_by` where a name says which time orders a key's rows, and ask where one might. Gives notes."""
+    if settings.get("latest_by") == "none":
+        del settings["latest_by"]
+        return []
+    if "latest_by" in settings or settings["files"] == PULLED_FILES:  # Each pull brings the source's latest rows.
+        return []
+    key = [value(column) for column in columns if column.name in settings["key"]]
+    groups = ", ".join(key + ["_delivery_id"] * (settings.get("extract") == "full"))
+    rows = f"landed where {' and '.join(f'({part}) is not null' for part in key)}"
+
+    def varies(column: Column) -> bool:
+        query = f"select 1 from {rows} group by {groups} having min({value(column)}) < max({value(column)}) limit 1"
+        is_beside_the_point = naming.BIRTH.search(column.name) or naming.EXPORTED.search(column.name)
+        return not is_beside_the_point and bool(connection.execute(query).fetchall())
+
+    times = [c for c in columns if c.is_moment and c.name not in settings["key"] and "from_path" not in c.settings]
+    named = {column.name: found for column in times if (found := naming.CHANGED.fullmatch(column.name))}
+    if len(certain := [name for name, found in named.items() if not found["of"]]) == 1:
+        settings["latest_by"] = certain[0]
+        return [f"Of the rows with one key, the one with the latest {certain[0]} counts."]
+    if likely := [column.name for column in times if column.name in named or varies(column)]:
+        options = " or ".join(f"--latest-by {name}" for name in likely)
+        ask(
+            f"{', '.join(likely)}: may say which of the rows with one key is the latest. "
+            f"Add {options}, or --latest-by none if the row that comes last counts"
+        )
+    return []
 
 
 def consequences(connection: Connection, key: list[str]) -> list[str]:

@@ -23,6 +23,11 @@ CATEGORY = re.compile(r"(^|_)(status|type|kind|category|class|currency|method|ch
 MOMENT = re.compile(r"(^|_)(date|day|dt|time|timestamp|ts|at|on|created|updated|modified)(_|$)")
 BIRTH = re.compile(r"birth|born|(^|_)dob(_|$)")
 NO_EVENT = re.compile(r"birth|born|update|modif|load|export|extract|expir|(^|_)(dob|due|valid|end|until|last)(_|$)")
+CHANGED = re.compile(
+    r"(?P<of>.+_)??((row|record|sys|date|time|last)_?)*(changed?|updated?|modified|modification|edited|amended|revised)"
+    r"(_?(at|on|date|time|datetime|timestamp|ts|dt|utc))*"
+)
+"""With something that it is `of`, as in password_changed_at, it may not be the time of the whole row."""
 EXPORTED = re.compile(r"(^|_)(load|export|extract|dump)(ed)?_(at|on|date|time|timestamp|ts)$")
 PERSONAL = re.compile(
     r"^name$|(^|_)(first|last|full|given|family|middle|maiden|sur|fore|user|customer|client|contact|employee|patient)"
