@@ -29,7 +29,7 @@ def _place(context: click.Context, argument: click.Parameter, value: str) -> str
 @click.option("--pull", multiple=True, metavar="KEY=VALUE", help="Any other setting of the source. Repeatable.")
 @click.option("--files", metavar="PATTERN", help="The names to take, such as {region}_{date}.csv, if not as proposed.")
 @click.option("--key", multiple=True, metavar="COLUMN", help="Keep the latest row for each. Repeat for more columns.")
-@click.option("--latest-by", metavar="COLUMN", help="Of the rows with one key, keep the one where this is greatest.")
+@click.option("--latest-by", metavar="COLUMN|none", help="Of a key's rows, keep the one where this is greatest.")
 @click.option("--extract", type=click.Choice(["full", "incremental"]), help="Whether each file is the whole table.")
 @click.option("--when-repeated", type=click.Choice(["count", "ignore"]), help="For the same bytes under another date.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order of 01/02/2024.")

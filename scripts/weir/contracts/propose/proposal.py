@@ -174,6 +174,7 @@ def _consider_repeats(proposal: Proposal, connection: Connection, value: repeats
     if "key" in settings:
         key = keys.key_columns(settings["key"], columns)
         settings["key"] = [column.name for column in key]
+        proposal.notes += keys.settle_order(connection, settings, columns, value)
         proposal.notes += keys.consequences(connection, [value(column) for column in key])
     else:
         proposal.likely_key = keys.likely_key(connection, proposal.filled, value)
