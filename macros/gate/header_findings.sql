@@ -46,6 +46,9 @@ undeclared as (
     from delivered
     left join missing on delivered.delivery_id = missing.delivery_id
     where delivered.column_name is null
+        {%- for name in weir.as_list(contract.settings.ignored_columns) %}
+        and not {{ weir.is_field_of('delivered.header', name) }}
+        {%- endfor %}
     group by delivered.delivery_id, delivered.header
 ),
 
@@ -72,6 +75,12 @@ select delivery_id, {{ dbt.listagg('finding', "'; '", 'order by finding') | trim
 from findings
 group by delivery_id
 {% endmacro %}
+
+
+{#- SQL for whether a header names a field within another, as trace.span does within trace. -#}
+{% macro is_field_of(header, parent) -%}
+    starts_with(translate(lower({{ header }}), ' _/-', ''), {{ weir.literal(modules.re.sub('[ _/-]', '', parent | string | lower) ~ '.') }})
+{%- endmacro %}
 
 
 {#- The last batch date on which a file may follow the version before this column. -#}

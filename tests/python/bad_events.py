@@ -33,5 +33,5 @@ BAD = [
     (event(1, 9, **{f"f{n}": n for n in range(2_500)}), "unknown_field"),
     (event(1, 9, **{"": 1, "\0": 2, "_malformed": 3, "weir_other_fields": 4}), "unknown_field"),
     (b'{"id": 1, "seq": 9}', "presence"),
-    (b"{}", "presence presence"),
+    (b"{}", "presence presence presence"),
 ]

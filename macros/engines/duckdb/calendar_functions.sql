@@ -44,7 +44,7 @@
             when not regexp_full_match(
                 clock.hour || ':' || clock.minute || clock.half, '(?:[01]?[0-9]|2[0-3]):[0-9]+|(?:0?[1-9]|1[0-2]):[0-9]*[ap]'
             ) then weir_state.unread('not a time of day')
-            when trim(clock.fraction[7:], '0') != '' then weir_state.unread('is finer than a microsecond')
+            when trim(clock.fraction[7:], '0') != '' then weir_state.unread('is finer than a microsecond: add nanoseconds: drop to the column')
             else weir_state.read_as(time '00:00:00' + to_microseconds(
                 3600000000 * case clock.half
                     when '' then clock.hour::integer

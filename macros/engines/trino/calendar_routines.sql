@@ -53,7 +53,7 @@
         declare reason varchar default case
             when not {{ weir.fully_matches("hh || ':' || mm || half", '(?:[01]?[0-9]|2[0-3]):[0-9]+|(?:0?[1-9]|1[0-2]):[0-9]*[ap]') }}
                 then 'not a time of day'
-            when regexp_like(substr(fraction, 7), '[1-9]') then 'is finer than a microsecond'
+            when regexp_like(substr(fraction, 7), '[1-9]') then 'is finer than a microsecond: add nanoseconds: drop to the column'
         end;
         declare hours integer default try_cast(hh as integer);
         return array[

@@ -1,6 +1,9 @@
 {#- A contract's row rules: those that its types and key imply, then those of its tests. -#}
 {% macro row_rules(contract) %}
-    {% set rules = [weir.rule('malformed', none, '_is_malformed', 'is badly formed, has too few or too many fields, or is a row of totals', 'validity')] %}
+    {% set has_events = contract.settings.extract == 'events' %}
+    {% set why = 'is not one JSON object in UTF-8, is too large or deep, or gives a name two values' if has_events
+        else 'is badly formed, has too few or too many fields, or is a row of totals' %}
+    {% set rules = [weir.rule('malformed', none, '_is_malformed', why, 'validity')] %}
 
     {% for column in contract.columns.values() if weir.type_family(column.data_type) != 'text' %}
         {% set name = 'format' if weir.type_family(column.data_type) in ['date', 'time', 'timestamp'] else 'type' %}
@@ -8,17 +11,19 @@
         {% do rules.append(weir.rule(name, column.name, is_unread, none, 'validity')) %}
     {% endfor %}
 
-    {% for name in contract.key %}
+    {#- Only latest_by orders events, so one without it would lose to any other, however old. -#}
+    {% set required = (contract.key + ([contract.settings.latest_by] if has_events else [])) | unique(true) | list %}
+    {% for name in required %}
         {% do rules.append(weir.presence_rule(contract.columns[name])) %}
     {% endfor %}
 
-    {% do rules.append(weir.unknown_field_rule(contract)) if contract.settings.extract == 'events' %}
+    {% do rules.append(weir.unknown_field_rule(contract)) if has_events %}
     {% do rules.append(weir.expiry_rule(contract)) if contract.settings.time_to_live_hours %}
 
     {% for test in contract.tests %}
         {% set rule = weir.rule_of_test(test, contract) %}
-        {% set repeats_the_key = test.test_metadata.name == 'not_null' and rule.column in contract.key %}
-        {% if rule and (not repeats_the_key or test.config.meta.get('alert')) %}
+        {% set is_implied = test.test_metadata.name == 'not_null' and rule.column in required %}
+        {% if rule and (not is_implied or test.config.meta.get('alert')) %}
             {% do rule.update(severity=test.config.severity | lower, alert=test.config.meta.get('alert')) %}
             {% if test.config.where %}
                 {% do rule.update(is_broken='(' ~ test.config.where ~ ') and ' ~ rule.is_broken) %}

@@ -1,6 +1,8 @@
 {% macro clean_text(expression, data_type, spelling) -%}
     {%- set is_text = weir.type_family(data_type) == 'text' -%}
     {%- set is_number = weir.type_family(data_type) in ['integer', 'decimal', 'float'] -%}
+    {%- set is_cut = weir.full_spelling(spelling).nanoseconds and weir.type_family(data_type) in ['date', 'time', 'timestamp'] -%}
+    {%- set expression = weir.to_the_microsecond(expression) if is_cut else expression -%}
     {%- set nulls = weir.full_spelling(spelling).nulls -%}
     {%- set markers = weir.default_nulls(is_text) if nulls is none else nulls | map('string') | map('trim') | list -%}
     {%- set unpadded = weir.value_function('unpadded', expression) -%}
@@ -27,6 +29,9 @@
         ) then {{ weir.value_function('composed', unpadded) if is_text else unpadded }}
     end
 {%- endmacro %}
+
+
+{% macro to_the_microsecond(text) %}{{ return(weir.replace_all(text, '(:[0-9]{2}[.,][0-9]{6})[0-9]+', '$1')) }}{% endmacro %}
 
 
 {#- A code goes by its value, so -9999 is also -9,999.00 and (9999). That takes a cast, and none of the checks of a reading. -#}

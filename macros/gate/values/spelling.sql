@@ -10,6 +10,7 @@
         'percent': given('percent'),
         'date_order': given('date_order'),
         'date_format': given('date_format'),
+        'nanoseconds': given('nanoseconds'),
         'time_zone': none if given('time_zone') == 'UTC' else given('time_zone'),
     }) }}
 {% endmacro %}

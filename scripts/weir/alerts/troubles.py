@@ -68,7 +68,15 @@ def _blocked(run: _Run) -> Iterator[Trouble]:
         details = [_file(file, run.is_personal(feed)) for file in files[:SHOWN]]
         details += [f"{len(files) - SHOWN:,} more files are stopped."] if files[SHOWN:] else []
         people = run.concerned(feed, with_owners=False)
-        yield Trouble("blocked", feed, "", details or ["Its data has not passed every check."], people)
+        yield Trouble("blocked", feed, "", details or [_cause(feed, run.record["blocked_feeds"][feed])], people)
+
+
+def _cause(feed: str, blocker: str) -> str:
+    """A source's own words could hold an address or a secret, so none is repeated."""
+    if not blocker.startswith(f"{feed} could not be pulled."):
+        return "Its data has not passed every check."
+    lost = ", and events are lost" if f"{feed} could not be pulled. Events are lost" in blocker else ""
+    return f"It could not be pulled{lost}. {ASK}"
 
 
 def _file(file: Record, is_personal: bool) -> str:

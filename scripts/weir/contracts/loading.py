@@ -168,6 +168,10 @@ def _mistakes(contract: Contract) -> Iterator[str]:
         yield from _event_mistakes(settings)
     if settings.latest_by and not settings.key:
         yield "latest_by chooses among rows with the same key. Add a key."
+    for column in contract.columns:
+        is_cut = column.kind in ("timestamp", "time") and (column.settings.nanoseconds or settings.nanoseconds)
+        if is_cut and column.name in settings.key:
+            yield f"nanoseconds: drop could make two keys one. Make '{column.name}' a varchar, or remove the setting."
     if settings.deleted_when and settings.extract == "full":
         yield "a full extract deletes a key by leaving it out. Remove deleted_when, and filter in a model."
     if settings.deleted_when and not settings.key:
@@ -202,7 +206,10 @@ def _mistakes(contract: Contract) -> Iterator[str]:
             )
         for name in (column.name, *column.settings.aliases):
             if (owner := owners.setdefault(fold(name), column.name)) != column.name:
-                yield f"'{name}' names both {owner} and {column.name}, case and spacing aside. Rename one."
+                yield (
+                    f"'{name}' names both {owner} and {column.name}, case and spacing aside. Rename one. "
+                    "If JSON has both, spell one out: 'underscore id' for _id, 'capital e' for E."
+                )
 
 
 def _event_mistakes(settings: Feed) -> Iterator[str]:

@@ -39,4 +39,5 @@ class Spelling(Strict):
     percent: Literal["fraction", "points"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     date_format: Annotated[str, AfterValidator(_sound_date_format)] | None = None
+    nanoseconds: Literal["drop"] | None = None
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None

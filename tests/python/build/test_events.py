@@ -9,9 +9,11 @@ import loopback
 from bad_events import BAD, COLUMNS, SETTINGS, event
 from harness import Project, rule
 from pulled import Pulled
+from weir.alerts import troubles
 from weir.contracts.pull.source import PULLED_FILES
 from weir.errors import WeirError
-from weir.ingest.pull import events
+from weir.ingest.pull import events, settling
+from weir.state.files import write_atomically
 
 servers = loopback.servers
 NATS = {"type": "nats", "url": "nats://127.0.0.1:1", "stream": "S"}
@@ -26,12 +28,17 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
         project.add_feed(feed, TESTED, files=PULLED_FILES, **SETTINGS)
     paid = {
         "id": "integer",
-        "paid_at": "timestamp",
+        "paid_at": ("timestamp", {"meta": {"nanoseconds": "drop"}}),
         "amount": ("integer", LARGE),
         "card": ("varchar", {"meta": {"personal": True}}),
     }
     timing = {"latest_by": "paid_at", "event_time": "paid_at", "time_to_live_hours": 1.5}
     project.add_feed("paid", paid, files=PULLED_FILES, **SETTINGS | timing)
+    project.add_feed(
+        "filed", {"id": "integer", "underscore_id": "varchar"}, files="*.jsonl", ignored_columns="My Trace"
+    )
+    project.deliver("filed/a.jsonl", '{"_id": "a", "id": 1, "my_trace": {"span": {"x": 1}}}')
+    project.deliver("filed/b.jsonl", '{"id": 2, "_id": "b", "myTrace": {"y": 1}}')
     pulled = Pulled(project.home, COLUMNS, pull=NATS, **SETTINGS)
 
     def deliver(feed, batch):
@@ -57,15 +64,23 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
     for batch in (*([bad] for bad, _ in BAD), respelled, [newer], good[::-1], good[:9], good[:9]):
         deliver("apart", batch)
     pay(0, (1, "10:30:00", 5), (2, "10:29:59", 5), (3, "11:59:00", 50_001), (4, "12:30:00", 50_000))
+    pay(2, (4, "12:30:00.5", 7), (4, "12:30:00.123456789", 8))
+    project.deliver("paid/2024-01-01_120003_0.jsonl", '{"id": 1, "amount": 199}')
     output = project.weir("run").output
 
     assert rows("apart") == rows("together") == [*((id, 3, Decimal(3 * id)) for id in range(1, 10)), (20, 1, 1234)]
     broken = "select string_agg(rule, ' ' order by rule) from audit.quarantine where feed = 'apart' group by path"
     assert project.rows(broken + " order by path") == [(why,) for _, why in BAD] + [("type",), ("unknown_field",)]
     assert len(project.rows("describe raw.apart")) == len(COLUMNS) + 4
-    assert project.rows("select rule, value from audit.quarantine where feed = 'paid'") == [
-        ("expired", "2024-01-01T10:29:59Z")
+    assert project.rows("select rule, value from audit.quarantine where feed = 'paid' order by rule") == [
+        ("expired", "2024-01-01T10:29:59Z"),
+        ("presence", None),
     ]
+    assert project.published("select amount from paid where id = 4") == [(7,)]
+    assert project.published("select id, underscore_id from filed order by id") == [(1, "a"), (2, "b")]
+    assert project.rows("select _is_stale from stg_paid order by id") == [(True,), (False,), (False,)]
+    [(reason,)] = project.rows("select distinct reason from audit.quarantine where rule = 'malformed'")
+    assert reason.startswith("is not one JSON object")
     told = "1 new row(s) break the rule that amount must be at most 50000."
     sent = servers.take()["team"]
     assert f"Alert: paid: {told} The first is record 3" in output and told in sent
@@ -83,6 +98,22 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
     assert told in servers.take()["team"]
     project.weir("run")
     assert servers.take() == {}
+
+
+def test_a_failed_pull_is_told_with_advice_that_can_help(tmp_path):
+    pulled = Pulled(tmp_path, COLUMNS, pull=NATS, **SETTINGS)
+    outlet = pulled.outlet()
+    lost = events.lost(outlet, "Events are lost: hunter2 dropped them")
+    for problem, alert, advice in [
+        ("hunter2 is down.", "It could not be pulled.", "Without it:\n  weir pull feed"),
+        (lost, "It could not be pulled, and events are lost.", "is running, and run:\n  weir pull feed --reset"),
+    ]:
+        write_atomically(outlet.journal.failure, f"feed could not be pulled. {problem}")
+        [(_, blocker)] = settling.failures(pulled.home, [outlet.contract])
+        assert blocker.endswith(advice)
+        record = {"blocked_feeds": {"feed": blocker.partition("\n")[0]}, "files": []}
+        [trouble] = troubles._blocked(troubles._Run(record, {}))
+        assert trouble.details == [f"{alert} {troubles.ASK}"]
 
 
 def test_only_a_row_rule_can_be_marked(tmp_path):

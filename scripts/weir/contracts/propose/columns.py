@@ -1,17 +1,18 @@
 """Look at each column of the landed files."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 from tqdm import tqdm
 
 from weir.contracts.propose import codes, naming, rules
 from weir.contracts.propose.sources import Source
-from weir.contracts.propose.types import Reading, find_reading
+from weir.contracts.propose.types import Reading, find_order, find_reading
 from weir.contracts.propose.values import Spelling, Values
 from weir.dbt.macros import Macros
 from weir.ingest.landing.raw import OWN_COLUMNS
-from weir.text.names import fold
+from weir.text.names import fold, told_apart
 
 
 @dataclass(kw_only=True)
@@ -37,18 +38,31 @@ class Column(Reading):
         return self.is_moment or (self.misfits > 0 and bool(naming.MOMENT.search(self.name)))
 
 
-def study_columns(connection: Connection, weir: Macros, sources: list[Source], given: Spelling) -> list[Column]:
+def study_columns(connection: Connection, weir: Macros, sources: list[Source], given: dict[str, Any]) -> list[Column]:
     landed = {fold(name): name for name in connection.table("landed").columns if name not in OWN_COLUMNS}
     headers: dict[str, str] = {}
     for source in sources:
         headers |= {fold(header): header for header in source.headers if fold(header) not in headers}
     in_every_file = set.intersection(*(set(map(fold, source.headers)) for source in sources if source.headers))
 
+    # `--key _id` means the field that landed as `underscore id`, if one did.
+    if "key" in given:
+        given["key"] = [",".join(told_apart(name, landed) for name in text.split(",")) for text in given["key"]]
+    if "latest_by" in given:
+        given["latest_by"] = told_apart(given["latest_by"], landed)
+    key = {fold(name) for text in given.get("key", []) for name in (text, *text.split(","))}
+
     columns = []
     names = naming.column_names(list(headers.values())).items()
     for header, name in tqdm(names, desc="Typing", unit="column", delay=2, disable=None, leave=False):
         values = Values(connection, weir, landed[fold(header)], given.get("nulls"))
-        reading = find_reading(values, name, given)
+        spellings = {fold(header), fold(name)}
+        is_cut = not spellings & key and values.drop_nanoseconds()
+        is_order = not spellings & key and "latest_by" in given and fold(given["latest_by"]) in spellings
+        reading = (find_order if is_order else find_reading)(values, name, given)
+        if is_cut and reading.data_type in ("timestamp", "time"):
+            reading.settings["nanoseconds"] = "drop"
+            reading.remark = f"Digits beyond the microsecond are dropped. {reading.remark}".strip()
         likely_codes = _consider_codes(values, name, reading, given)
         column = Column(
             **vars(reading),

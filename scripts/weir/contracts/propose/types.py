@@ -1,5 +1,6 @@
 """The narrowest type that reads every value of a column and loses nothing."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 SIDES = ("CR", "DR")
 SHORT_YEAR = "[^0-9]*([0-9]{1,2}[^0-9]+)+[0-9]{2}"
+RELEASE = re.compile(r"(^|_)(version|ver|firmware|fw|release|revision|build|sdk|os)$")
 
 
 @dataclass
@@ -37,7 +39,29 @@ class Reading:
         return {setting: fitting[0] for setting, fitting in self.choices.items()} | self.settings
 
 
+def find_order(values: Values, name: str, given: Spelling) -> Reading:
+    """For `latest_by`. As text, 9 would come after 10, so a few values that do not fit are no reason to keep it."""
+    reading = _narrowest(values, name, given)
+    if reading.data_type == "varchar" and values.present:
+        misfits = values.present - values.matching("[0-9]{1,38}([.]0)?")
+        if misfits <= values.few:
+            kind = "decimal(38, 0)" if values.matching("[0-9]{19,38}([.]0)?") else "bigint"
+            reading = Reading(kind, misfits=misfits)
+    if reading.misfits and reading.data_type != "varchar":
+        reading.remark = f"{reading.misfits:,} value(s) do not fit, and will be quarantined."
+    return reading
+
+
 def find_reading(values: Values, name: str, given: Spelling) -> Reading:
+    reading = _narrowest(values, name, given)
+    if reading.misfits:
+        remark = f"All but {reading.misfits:,} fit {reading.data_type}; with that type, the rest are quarantined."
+        return replace(reading, data_type="varchar", remark=remark)
+    return reading
+
+
+def _narrowest(values: Values, name: str, given: Spelling) -> Reading:
+    """The type that all but a few values fit."""
     if not values.present:
         return Reading(remark="No values yet.")
     if set(values.distinct("lower(bare)", 3)) in BOOLEANS:
@@ -48,8 +72,8 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         reading = _moment(values, given) or _number(values, name, given)
     elif naming.CODE.search(name) and not _are_whole_floats(values):
         return Reading(remark="A code, so its zeros are kept." if values.matching("[0-9.]+") else "")
-    elif not _is_size(name) and not naming.ABOUT_MONEY.search(name) and values.differ_by_trailing_zeros():
-        return Reading(remark="Some differ only by trailing zeros, as the codes 1.1 and 1.10 do. A number drops them.")
+    elif not _is_size(name) and not naming.ABOUT_MONEY.search(name) and _has_dotted_codes(values, name):
+        return Reading(remark="Trailing zeros seem to count, as in the codes 1.1 and 1.10. A number drops them.")
     elif values.count("is_formula and regexp_full_match(bare, '[0-9]+')") > values.present / 2 and not _is_size(name):
         return Reading(remark="The file marks it as text, so a leading zero is kept.")
     else:
@@ -60,10 +84,12 @@ def find_reading(values: Values, name: str, given: Spelling) -> Reading:
         return Reading()
     if reading.data_type == "date" and naming.BIRTH.search(name) and values.matching(SHORT_YEAR):
         return Reading(remark="Its years have no century: as a date, 52 would be 2052.")
-    if reading.misfits:
-        remark = f"All but {reading.misfits:,} fit {reading.data_type}; with that type, the rest are quarantined."
-        return replace(reading, data_type="varchar", remark=remark)
     return reading
+
+
+def _has_dotted_codes(values: Values, name: str) -> bool:
+    is_release = RELEASE.search(name) and values.matching("[0-9]+[.][0-9]+") and not _are_whole_floats(values)
+    return bool(is_release) or values.differ_by_trailing_zeros() or values.are_padded_unevenly()
 
 
 def _are_whole_floats(values: Values) -> bool:

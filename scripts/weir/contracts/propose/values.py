@@ -51,6 +51,23 @@ class Values:
         """
         return bool(self.ask(query))
 
+    def are_padded_unevenly(self) -> bool:
+        """Whether one file has the likes of 1.10 and 1.2. A program that pads numbers with zeros pads them all."""
+        if self.matching("[0-9]{1,3}([.][0-9]{1,2})?") < self.present or not self.matching("[0-9]+[.][1-9]0"):
+            return False
+        text = f"trim({identifier(self.header)})"
+        query = f"""
+            select 1 from landed group by _delivery_id
+            having bool_or({text} like '%._0') and bool_or({text} like '%._')
+        """
+        return bool(self.connection.execute(query).fetchall())
+
+    def drop_nanoseconds(self) -> bool:
+        """Read times to the microsecond from now on. Gives whether any was finer."""
+        if has_any := bool(self.matching(".*:[0-9]{2}[.,][0-9]{6}0*[1-9].*")):
+            self.connection.execute(f"update seen set bare = {self.weir.to_the_microsecond('bare')}")
+        return has_any
+
     def drop_codes(self, spelling: Spelling) -> None:
         """Take the `missing` codes of a spelling for null from now on."""
         is_code = self.weir.is_missing_code("bare", spelling)

@@ -30,7 +30,8 @@ def deliver(outlet: Outlet, events: Iterable[bytes], position: Record) -> None:
 
 
 def lost(outlet: Outlet, what: str) -> WeirError:
-    return WeirError(f"{what}. To go on from all that the source still has: weir pull {outlet.contract.feed} --reset")
+    advice = "To go on from all that the source still has, stop weir watch if it is running, and run"
+    return WeirError(f"{what}.\n{advice}:\n  weir pull {outlet.contract.feed} --reset")
 
 
 def _line(event: bytes) -> bytes:

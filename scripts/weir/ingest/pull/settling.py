@@ -22,7 +22,9 @@ def failures(home: Home, contracts: list[Contract]) -> Iterator[tuple[str, str]]
     """Each feed whose last pull failed, with the reason. Its tables would be stale."""
     for each in _journals(home, contracts):
         if each.failure.exists():
-            yield each.feed, f"{each.failure.read_text('utf-8')}\nTo try again:\n  weir pull {each.feed}"
+            problem, command = each.failure.read_text("utf-8"), f"weir pull {each.feed}"
+            retry = f"\nweir watch tries again by itself. Without it:\n  {command}"
+            yield each.feed, problem if f"{command} --reset" in problem else problem + retry
 
 
 def settle(connection: Connection, home: Home, contracts: list[Contract]) -> list[Path]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from weir.errors import WeirError
-from weir.ingest.readers import limits
+from weir.ingest.readers import json_twins, limits
 from weir.ingest.readers.base import STORED, Batch, Settings, UnreadableError
 
 __all__ = [
@@ -54,8 +54,10 @@ def read(path: Path, settings: Settings) -> Iterator[Batch]:
     name = _format(path, settings)
     reader = import_module(f"{__name__}.{name}")
     with refusing(name), opened(path) as stream:
-        records = 0
-        for batch in reader.read(stream, settings):
+        records, batches = 0, reader.read(stream, settings)
+        if name in ("json", "jsonl") and not settings.has_events:
+            batches = json_twins.kept_apart(batches, settings)
+        for batch in batches:
             limits.check_batch(batch, records)
             records += len(batch.malformed)
             yield replace(batch, header=[unicodedata.normalize("NFC", name) for name in batch.header])

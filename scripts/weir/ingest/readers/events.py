@@ -8,7 +8,7 @@ from typing import IO
 from weir.ingest.readers import json_records, limits
 from weir.ingest.readers.base import Batch, Settings, UnreadableError
 from weir.ingest.readers.records import Fields, Record, batched, flatten
-from weir.text.names import fold
+from weir.text.names import fold, told_apart
 
 OTHERS = "weir_other_fields"
 """The column for the fields that the contract does not know, as a JSON object, so that they add no column to raw."""
@@ -17,7 +17,8 @@ LONGEST = limits.RECORD_LENGTH // 8
 
 
 def read(stream: IO[bytes], settings: Settings) -> Iterator[Batch]:
-    known, folded = {fold(name): name for name in reversed(settings.columns)}, lru_cache(limits.COLUMNS)(fold)
+    known = {fold(name): name for name in reversed(settings.columns)}
+    folded = lru_cache(limits.COLUMNS)(lambda name: fold(told_apart(name, known)))
     records = (_record(line.rstrip(b"\r\n"), known, folded, settings.decimal) for line in stream if line.strip())
     return batched(records, [*reversed(known.values()), OTHERS])
 
