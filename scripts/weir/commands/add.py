@@ -107,7 +107,7 @@ def command(feed: str, path: str | Path, table: str | None, pull: tuple[str, ...
         kept = contract.with_suffix(".desc")
         copies[kept] = Path(options["descriptor"])
         proposal.settings["descriptor"] = kept.relative_to(project).as_posix()
-    models = model_files(project, feed, proposal.monitoring.every, proposal.waits_for)
+    models = model_files(project, feed, proposal.monitoring.every, proposal.waits_for, proposal.is_published)
     implied = ["files"] * ("pull" in proposal.settings and proposal.settings["files"] == PULLED_FILES)
     write_new(
         {**copies, contract: render("feed/contract.yml", feed=feed, proposal=proposal, implied=implied), **models}

@@ -158,9 +158,9 @@ def test_what_the_data_only_happened_to_satisfy_warns(shop):
     assert warnings == [("email", "presence"), ("price", "range")]
 
 
-def test_keys_and_personal_columns_are_only_suggested(shop):
+def test_a_key_is_suggested_and_a_personal_column_is_marked(shop):
     text = contract(shop, "drift")
-    assert "# key: [sale_id]" in text and "# config: {meta: {personal: true}}" in text
+    assert "# key: [sale_id]" in text and text.count("  personal: true") == 1
     assert "example.com" not in text + shop.said["drift"]
 
 
