@@ -23,9 +23,10 @@ def _notes(proposal: Proposal, skipped: list[str]) -> Iterator[str]:
             fate = "will count once" if source.is_duplicate else "counts too, as its path tells them apart"
             yield f"{source.name} has the same bytes as {source.same_as}, and {fate}."
         if source.malformed:
+            limit = f" A file is held if that is over {Macros().reject_ratio()['max']:.0%} of it."
             yield (
                 f"{source.name}: {source.malformed:,} of {source.records:,} records are malformed, and "
-                f"will be quarantined. A file is held if that is over {Macros().reject_ratio()['max']:.0%} of it."
+                f"will be quarantined.{'' if proposal.settings.get('extract') == 'events' else limit}"
             )
     yield from proposal.notes
     if not proposal.is_dated and proposal.is_undecided:
