@@ -1,7 +1,13 @@
-{#- An event's fields that its contract did not know when it landed are in one JSON object, by their folded names. -#}
+{#- An event's fields that its contract did not know when it landed are in one JSON object, by their names as sent. -#}
 {% macro other_field(name) -%}
-    json_extract_string(raw.weir_other_fields, {{ weir.literal('/' ~ weir.fold(name) | replace('~', '~0')) }})
+    json_extract_string(raw.weir_other_fields, '$.*')[list_position(
+        list_transform(json_keys(raw.weir_other_fields), lambda sent: {{ weir.folded('sent') }}), {{ weir.literal(weir.fold(name)) }}
+    )]
 {%- endmacro %}
+
+
+{#- The twin in SQL of the macro `fold`. -#}
+{% macro folded(name) %}{{ return(weir.replace_all('lower(nfc_normalize(' ~ name ~ '))', '[\\s\\pZ_./-]+', '')) }}{% endmacro %}
 
 
 {% macro has_other_fields(contract) %}
@@ -11,15 +17,20 @@
 
 {#- By today's contract, so an event leaves quarantine once its field is declared or ignored. -#}
 {% macro unknown_field_rule(contract) %}
-    {% set known, signs = [], [] %}
-    {% for name in contract.columns.values() | sum(attribute='headers', start=weir.as_list(contract.settings.ignored_columns)) %}
+    {% set known, signs, ignored = [], [], weir.as_list(contract.settings.ignored_columns) %}
+    {% for name in contract.columns.values() | sum(attribute='headers', start=ignored) %}
         {% do known.append(weir.literal(weir.fold(name))) %}
     {% endfor %}
+    {% set is_unknown -%}
+        lambda sent: not list_contains([{{ known | join(', ') }}], {{ weir.folded('sent') }})
+        {%- for name in ignored %} and not {{ weir.is_field_of('sent', name) }}{% endfor %}
+    {%- endset %}
     {% for column in adapter.get_columns_in_relation(contract.raw) if column.name not in ['_delivery_id', '_record_number', '_malformed'] %}
         {% if column.name == 'weir_other_fields' %}
-            {% do signs.append('not list_has_all([' ~ known | join(', ') ~ '], json_keys(weir_other_fields))') %}
+            {% do signs.append('len(list_filter(json_keys(weir_other_fields), ' ~ is_unknown ~ ')) > 0') %}
         {% elif weir.literal(weir.fold(column.name)) not in known and column.name not in ['weir_file', 'weir_record', 'weir_reasons'] %}
-            {% do signs.append(weir.identifier(column.name) ~ ' is not null') %}
+            {% set within %}{% for name in ignored %} and not {{ weir.is_field_of(weir.literal(column.name), name) }}{% endfor %}{% endset %}
+            {% do signs.append(weir.identifier(column.name) ~ ' is not null' ~ within) %}
         {% endif %}
     {% endfor %}
     {% set is_broken -%}

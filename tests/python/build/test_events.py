@@ -58,7 +58,7 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
     good += [b'{\r\n  "Id": 9,\n  "SEQ": 3, "amount": 27, "unset": null\n}']
     # Alone, these would look like a file with the other decimal mark.
     respelled = [event(1, 9, amount="1.234,50"), event(20, 1, amount="1,234")]
-    newer = event(1, 4, amount=4, Shoe_Size=38)
+    newer = event(1, 4, amount=4, Shoe_Size=38, Trace={"id": "a", "span": {"n": 1}})
     mixed = [*good, *good[:9], *(bad for bad, _ in BAD), *respelled, newer]
     deliver("together", draw.sample(mixed, len(mixed)))
     for batch in (*([bad] for bad, _ in BAD), respelled, [newer], good[::-1], good[:9], good[:9]):
@@ -81,6 +81,8 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
     assert project.rows("select _is_stale from stg_paid order by id") == [(True,), (False,), (False,)]
     [(reason,)] = project.rows("select distinct reason from audit.quarantine where rule = 'malformed'")
     assert reason.startswith("is not one JSON object")
+    shown = '{"Shoe_Size": "38", "Trace.id": "a", "Trace.span.n": "1"}'
+    assert project.rows("select distinct value from audit.quarantine where value ilike '%shoe%'") == [(shown,)]
     told = "1 new row(s) break the rule that amount must be at most 50000."
     sent = servers.take()["team"]
     assert f"Alert: paid: {told} The first is record 3" in output and told in sent
@@ -88,8 +90,10 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
 
     # The large payment comes again beside a new one, which a plain build is the first to see.
     pay(1, (3, "11:59:00", 50_001), (5, "11:59:30", 70_000))
-    project.add_feed("apart", TESTED | {"shoe_size": "integer"}, files=PULLED_FILES, **SETTINGS)
-    project.add_feed("together", TESTED, files=PULLED_FILES, ignored_columns="shoe size", **SETTINGS)
+    project.add_feed(
+        "apart", TESTED | {"shoe_size": "integer"}, files=PULLED_FILES, ignored_columns="trace", **SETTINGS
+    )
+    project.add_feed("together", TESTED, files=PULLED_FILES, ignored_columns=["shoe size", "trace"], **SETTINGS)
     assert f"Alert: paid: {told} The first is record 2" in project.build().output
     assert rows("apart") == rows("together") and rows("apart")[0] == (1, 4, 4)
     assert project.published("select shoe_size from apart where id = 1") == [(38,)]

@@ -42,7 +42,10 @@ def _fields(given: Fields, known: dict[str, str], folded: Callable[[str], str]) 
     if sum(map(len, values.values())) > LONGEST:
         raise ValueError("too long")
     fields: Fields = {name: values.pop(key, None) for key, name in known.items()}
-    return fields | {OTHERS: json.dumps(values, ensure_ascii=False)} if values else fields
+    if not values:
+        return fields
+    others = {name: value for name, value in given.items() if value is not None and folded(name) in values}
+    return fields | {OTHERS: json.dumps(others, ensure_ascii=False)}
 
 
 def _length_of_names(members: dict[str, object], prefix: int) -> int:
