@@ -64,7 +64,7 @@ def event(number: int) -> bytes:
 
 def make_project(folder: Path, url: str) -> Path:
     measure([WEIR, "init", project := folder / "bank"], folder / "init.log", folder=folder)
-    settings = {"extract": "events", "key": "id", "latest_by": "paid_at", "event_time": "paid_at"}
+    settings = {"extract": "events", "key": "id", "latest_by": "paid_at", "event_time": "paid_at", "nulls": []}
     meta = settings | {"time_to_live_hours": 1, "pull": {"type": "nats", "url": url, "stream": "PAYMENTS"}}
     columns = [{"name": name, "data_type": kind, "data_tests": TESTS.get(name, [])} for name, kind in TYPES.items()]
     source = {"name": "raw", "tables": [{"name": "payments", "config": {"meta": meta}}]}

@@ -9,7 +9,7 @@ class Pulled:
     def __init__(self, folder, columns, **settings):
         """`columns` maps names to types, and `settings` are the feed's, with its `pull`."""
         listed = [{"name": name, "data_type": data_type} for name, data_type in columns.items()]
-        self.contract = checked_contract("feed", "feed.yml", settings, listed)
+        self.contract = checked_contract("feed", "feed.yml", {"nulls": []} | settings, listed)
         self.home = Home(folder / "warehouse.duckdb")
 
     def outlet(self):

@@ -13,7 +13,7 @@ import yaml
 from database_servers import SQLite, postgres_server
 
 from harness import Project
-from weir.contracts.propose import addresses, checking, sampling
+from weir.contracts.propose import addresses, checking, rules, sampling
 from weir.errors import WeirError
 from weir.ingest.pull import mirroring
 
@@ -43,6 +43,10 @@ def postgres():
             """insert into "Pay ments" values
                 (1, 1.234, '1,234', '01/02/2024', null, 1.125), (2, -999, 'N/A', '03/04/2024', null, 2.250)""",
             "create table fresh (id bigint primary key, at timestamptz not null)",
+            "create table members (id int primary key, joined timestamptz, fine numeric, rate numeric, paid numeric)",
+            """insert into members
+                select i, '2026-01-01'::timestamptz + i * interval '1 day', i + 0.25, i + 0.123456789012, i * 7
+                from generate_series(1, 30) as i""",
         )
         yield server
 
@@ -96,7 +100,8 @@ def test_feeds_that_are_added_from_urls_run(tmp_path, s3, postgres):
         said = project.weir("add", "orders", url + "{offset}", "--key", "order_id").output
         assert "export ORDERS_TOKEN='<the token>'\n  weir run" in said
         pull = {"type": "rest", "url": api.url + "?api_key={token}&skip={offset}", "token_env": "ORDERS_TOKEN"}
-        assert meta(project, "orders") == {"extract": "full", "key": ["order_id"], "decimal": ".", "pull": pull}
+        written = {"extract": "full", "key": ["order_id"], "decimal": ".", "nulls": [], "pull": pull}
+        assert meta(project, "orders") == written
         project.weir("add", "sales", "s3://drop/sales", "--pull", f"endpoint={s3.meta.endpoint_url}")
         project.environment["SHOP_DB"] = postgres.url_for(f"weir:{TOKEN}")
         assert "export" not in project.weir("add", "payments", "env:SHOP_DB", "--table", "Pay ments").output
@@ -109,6 +114,8 @@ def test_feeds_that_are_added_from_urls_run(tmp_path, s3, postgres):
         said += project.weir("run", expect=1).output
         assert "stock_2026-01-01.csv" in said
         upload("stock_2026-01-01.ctl", "records: 2\n")
+        put(2, "sale_id,units\n3,70\n")
+        project.weir("pull", "sales")
         put(2, "sale_id,units\n3,7\n")
         del orders[0]
         said += project.weir("run").output
@@ -154,6 +161,7 @@ def test_a_password_moves_to_the_environment(environment, url, written, value):
         ("env:https://me:hunter2@127.0.0.1", [], "not its value"),
         ("env:UNSET_VARIABLE", [], "is not set"),
         ("env:HOOK", [], "written in the contract"),
+        ("https://127.0.0.1/x?appid=hunter2", ["token_env=HOOK"], "one secret"),
         ("https://127.0.0.1/x", ["hunter2"], "a setting and its value"),
         ("https://127.0.0.1/x", ["token=hunter2"], "Did you mean 'token_env'"),
     ],
@@ -187,6 +195,15 @@ def test_a_table_gives_its_types_and_key_even_if_empty_and_is_left_with_no_slot(
     assert postgres.run("select slot_name from pg_replication_slots union select pubname from pg_publication") == []
 
 
+def test_a_contract_has_room_for_what_its_table_allows(environment, postgres):
+    proposal, types = proposed(postgres.url, "table=members")
+    assert [types[name] for name in ("fine", "rate", "paid")] == ["decimal(38, 9)", "decimal(38, 12)", "decimal(38, 9)"]
+    assert "event_time" not in proposal.settings
+    assert {test for column in proposal.columns for test in column.tests if "not_null" in test} == {
+        f"not_null: {{{rules.WARN}}}"
+    }
+
+
 def test_a_large_table_is_sampled(environment, tmp_path, monkeypatch):
     monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2)
     rows = "insert into t values (1, '007', '01/02/24'), (2, '8', '02/03/24'), (3, '9', '03/04/24')"
@@ -208,6 +225,7 @@ def test_events_are_proposed_from_a_stream_or_an_example(environment, tmp_path):
     from_kafka = proposed(f"kafka://{kafka.servers}/clicks", "client.client.id=weir", **given)
     for proposal, types in (from_nats, from_kafka, proposed(example, "type=webhook", "secret_env=HOOK", **given)):
         assert (proposal.settings["extract"], proposal.settings["latest_by"]) == ("events", "seq_id")
+        assert proposal.settings["nulls"] == []
         assert types == {"id": "bigint", "seq_id": "bigint", "amount": "decimal(18, 2)"}
         assert brokers.SECRET not in str(proposal.settings)
     with pytest.raises(WeirError, match=r"(?s)Add latest_by.*--latest-by"):

@@ -50,9 +50,11 @@ def test_a_day_in_the_life(tmp_path, servers):
     with jetstream(tmp_path) as js, socket.create_server(("127.0.0.1", 0)) as silent:
         hung = {"type": "nats", "url": f"nats://127.0.0.1:{silent.getsockname()[1]}", "stream": "S"}
         hook = {"type": "webhook", "secret_env": "TEST_SECRET", "port": port}
-        project.add_feed("cards", COLUMNS | {"amount": ("integer", LARGE)}, group="a", pull=js.add("S"), **SETTINGS)
-        project.add_feed("hooks", COLUMNS, group="b", pull=hook, **SETTINGS)
-        project.add_feed("other", COLUMNS, group="c", pull=kafka.send("t", [event(1), None]), **SETTINGS)
+        project.add_feed(
+            "cards", COLUMNS | {"amount": ("integer", LARGE)}, group="a", pull=js.add("S"), nulls=[], **SETTINGS
+        )
+        project.add_feed("hooks", COLUMNS, group="b", pull=hook, nulls=[], **SETTINGS)
+        project.add_feed("other", COLUMNS, group="c", pull=kafka.send("t", [event(1), None]), nulls=[], **SETTINGS)
         for feed in ("cards", "hooks", "other"):
             project.edit(f"models/{feed}.yml", "files: '{date}.csv'", "")
 
@@ -76,7 +78,7 @@ def test_a_day_in_the_life(tmp_path, servers):
             assert post(port, "hooks", event(20)) == 202
             wait_for(lambda: len(list(project.home.glob("inbox/*/*.jsonl"))) == 2, "pulls while the project is broken")
 
-            project.add_feed("other", COLUMNS, group="c", pull=hung, **SETTINGS)
+            project.add_feed("other", COLUMNS, group="c", pull=hung, nulls=[], **SETTINGS)
             project.edit("models/other.yml", "files: '{date}.csv'", "")
             project.add_feed("files", {"id": "integer"}, group="d")
             project.deliver("files/2024-01-01.csv", "id,extra\n7,x\n")

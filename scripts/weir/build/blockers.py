@@ -15,7 +15,7 @@ from weir.build.versions import tested_by
 from weir.contracts import Contract
 from weir.engines.base import Engine
 from weir.ingest.landing import rereading
-from weir.ingest.pull import settling
+from weir.ingest.pull import discards, settling
 from weir.privacy.lineage import Lineage, Personal
 from weir.privacy.masking import masked
 from weir.state import warehouse
@@ -45,6 +45,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
         *_deliveries(connection, contracts, {feed: nodes[id] for feed, id in staging.items()}),
         *_archives(build),
         *settling.failures(build.home, build.contracts),
+        *discards.blockers(connection, build.home, build.contracts),
         *rereading.blockers(connection, build.contracts, build.invocation.project),
         *_unaccounted(connection, build),
         *changes.blockers(connection, {feed: contracts[feed].file for feed in build.versions.staged_feeds()}),
@@ -114,15 +115,24 @@ def _deliveries(
         lines = [f"{name} is {delivery['status']}: {reason}."]
         if rejected:
             lines.append(f"Of its {received:,} row(s), {rejected:,} are rejected, and listed in audit.quarantine.")
-        lines.append(f"Deliver a corrected file, or change the contract, {contract.file}.")
+        lines.append(_remedy(contract))
         lines += for_header(contract, staging[contract.feed], delivery["headers"], reason)
         if "`encoding:" in reason and delivery["has_accepted"]:
             lines.append("To leave the feed's accepted files as they are: for_files: [{files: PATTERN, encoding: ...}]")
         # `weir accept` refuses a file that a missing column has left with no valid row.
         if delivery["status"] == "held" and not (0 < rejected == received and " is missing (" in reason):
             lines.append(to_paste("To let it in as it is", decision("accept", *file)))
-        lines.append(to_paste("To do without it", decision("discard", *file)))
+        aim = "To drop it, and pull the whole source again" if discards.is_mirror(contract) else "To do without it"
+        lines.append(to_paste(aim, decision("discard", *file)))
         yield contract.feed, "\n".join(lines)
+
+
+def _remedy(contract: Contract) -> str:
+    if not (source := contract.settings.pull):
+        return f"Deliver a corrected file, or change the contract, {contract.file}."
+    if source.brings_files:
+        return f"Correct the file at the source, or change the contract, {contract.file}."
+    return f"Mend the contract, {contract.file}, or mend the source and then decide on this file, which stays as it is."
 
 
 def _unaccounted(connection: Connection, build: Build) -> Iterator[tuple[str, str]]:

@@ -17,17 +17,22 @@ if TYPE_CHECKING:
 SETTING = re.compile(rb"""\bpull["']?\s*:""")
 
 
-def before_build(project: Path, home: Home) -> None:
-    """A source that fails is for the build to report. If none can even be tried, there is no build."""
+def before_build(project: Path, home: Home) -> bool:
+    """Gives whether a source has more, which it can give only after this build.
+
+    A source that fails is for the build to report. If none can even be tried, there is no build.
+    """
     if _may_pull(project, home):
         from weir.build.finish import record_failure
         from weir.ingest.pull.pulling import outlets
 
         try:
-            pull_each(outlets(home, parsed_contracts()))
+            pull_each(pulled := outlets(home, parsed_contracts()))
         except WeirError as error:
             record_failure(home, str(error))
             raise
+        return any(outlet.waiting for outlet in pulled)
+    return False
 
 
 def _may_pull(project: Path, home: Home) -> bool:

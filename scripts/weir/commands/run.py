@@ -34,8 +34,12 @@ def command(dbt_options: tuple[str, ...]) -> None:
     with running.alone(home):
         before, code = runs.latest_id(home), 1
         try:
-            fetching.before_build(project, home)
-            code = 0 if not dbt_options and _is_idle(project, home) else running.run("build", *dbt_options)
+            for _ in range(2):
+                before, code = runs.latest_id(home), 1
+                has_more = fetching.before_build(project, home)
+                code = 0 if not dbt_options and _is_idle(project, home) else running.run("build", *dbt_options)
+                if not has_more:
+                    break
         finally:
             if not isinstance(sys.exception(), KeyboardInterrupt):
                 _alert(project, home, was_cut_off=bool(code) and runs.latest_id(home) == before)

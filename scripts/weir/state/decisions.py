@@ -58,7 +58,7 @@ def _to_accept(connection: Connection, delivery: dict[str, Any]) -> tuple[list[s
     if delivery["refusal"]:
         raise WeirError(
             f"{path} has no rows to accept, as it was refused: {delivery['refusal']}\n"
-            "Deliver a corrected file, change the contract, or discard it."
+            "Have it corrected, change the contract, or discard it."
         )
     query = "select * from audit.deliveries where delivery_id = ?"
     [judged] = warehouse.records(connection, query, delivery["delivery_id"]) or [{"status": "pending"}]

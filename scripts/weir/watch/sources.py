@@ -16,6 +16,8 @@ from weir.watch.webhooks import Webhooks
 PATIENCE_SECONDS = 2
 """A cycle waits so long for its pulls. What one brings after that is for a later cycle."""
 LONGEST_REST_SECONDS = 60
+BUILD_WAIT_SECONDS = 5
+"""A store whose file waits for a build is asked again so soon."""
 
 
 @dataclass
@@ -68,6 +70,7 @@ class Sources:
             problem = f"{name} could not be pulled. {error}"
         feed.failures = feed.failures + 1 if problem else 0
         rest = 0 if isinstance(source, Stream | Cdc) else self._every
+        rest = min(rest, BUILD_WAIT_SECONDS) if outlet.waiting else rest
         feed.due_at = time.monotonic() + max(rest, min(5 * feed.failures, LONGEST_REST_SECONDS))
         feed.remarks = [*(f"Warning: {name}: {note}" for note in outlet.notes), *filter(None, [problem])]
 

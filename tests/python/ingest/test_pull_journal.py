@@ -89,6 +89,21 @@ def test_a_file_that_has_not_landed_is_not_overwritten(tmp_path):
     assert feed.outlet().draft_named("a.csv") is None
 
 
+def test_a_renamed_feed_brings_along_what_it_had_pulled(tmp_path):
+    old = Pulled(tmp_path, COLUMNS, **SETTINGS)
+    old.contract = old.contract.model_copy(update={"feed": "old"})
+    send(old.outlet(), 3)
+    feed = Pulled(tmp_path, COLUMNS, **SETTINGS, renamed_from="old")
+    assert (feed.outlet().position, in_inbox(feed)) == ({"id": 3}, [1, 2, 3])
+    assert not list(feed.home.inbox.glob("old/**/*.json*"))
+
+
+@pytest.mark.parametrize("pull", [SETTINGS["pull"], {"type": "rest", "url": "http://127.0.0.1/x"}])
+def test_json_must_keep_text_that_looks_like_a_null(tmp_path, pull):
+    with pytest.raises(WeirError, match=r"Add: nulls: \[\]"):
+        Pulled(tmp_path, COLUMNS, **SETTINGS | {"pull": pull, "nulls": None})
+
+
 def test_landed_files_go_and_a_backup_takes_its_position_back(tmp_path):
     project = Project.empty(tmp_path / "project")
     project.add_feed("feed", COLUMNS, **SETTINGS, files="{date:%Y-%m-%d_%H%M%S}_{version}.*")

@@ -82,6 +82,11 @@ def source_at(address: str | Path, feed: str, settings: Record) -> tuple[Source,
                 "{token}, and add: --pull token_env=NAME"
             )
     if found:
+        if os.environ.get(str(settings.get(found.setting)), found.value) != found.value:
+            raise WeirError(
+                f"The URL gives {found.what}, and the variable that {found.setting} names holds another. weir sends "
+                f"one secret to a source: take it out of the URL, or leave out {found.setting}."
+            )
         name = str(settings.setdefault(found.setting, f"{feed}_{found.setting.removesuffix('_env')}".upper()))
         if name.isidentifier() and os.environ.get(name) != found.value:
             os.environ[name] = found.value

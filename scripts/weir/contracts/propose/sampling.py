@@ -31,6 +31,7 @@ SAMPLE_BYTES = 2**25
 """The first pull stops at the first commit that takes it past this."""
 SAMPLE_ROWS = 100_000
 """Of a database's table."""
+ROOMY_SCALE = 9
 PARTLY = "Only the source's first part was read. Check what was proposed from its values or names against the rest."
 UNASKED = {"date_order": "ymd", "negative": "CR", "missing": []}
 """A source with types is asked nothing about spelling. These keep the questions back, and reach no contract."""
@@ -53,7 +54,8 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
         describe = getattr(pulling.module_of(source), "describe", None)
         otherwise = events.DESCRIBED if isinstance(source, Stream) else Described({})
         described = describe(source) if describe else otherwise
-    given = described.settings | ({"decimal": "."} if described.types else {}) | given
+    real_nulls: Record = {} if source.brings_files else {"nulls": []}
+    given = real_nulls | described.settings | ({"decimal": "."} if described.types else {}) | given
     own = {name: value for name, value in given.items() if name in Feed.model_fields and name != "missing"}
     files = given.get("files", "*" if source.brings_files else PULLED_FILES)
     settings = validate(Feed, own | {"files": files, "pull": source}, "the options")
@@ -81,7 +83,7 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
         proposal.settings.pop(name, None)
     if not source.brings_files:  # The day of a pull is no fact about a row.
         proposal.columns = [column for column in proposal.columns if "from_path" not in column.settings]
-    _overlay(proposal, described, set(answers))
+    _overlay(proposal, described, set(answers), isinstance(source, Sql | Cdc))
     is_cut = sampled is not source and proposal.sources[0].records >= SAMPLE_ROWS
     proposal.settings["pull"] = {"type": source.type} | source.written()
     proposal.notes += outlet.notes + [PARTLY] * is_cut
@@ -116,7 +118,7 @@ def _fill(outlet: Sample, example: Path | None) -> None:
         ask("The source has nothing yet to propose a contract from.", *outlet.notes)
 
 
-def _overlay(proposal: Proposal, described: Described, unasked: set[str]) -> None:
+def _overlay(proposal: Proposal, described: Described, unasked: set[str], is_database: bool) -> None:
     types, required = {fold(name): kind for name, kind in described.types.items()}, set(map(fold, described.required))
     for name in described.types:
         if fold(name) not in {fold(column.landed_as) for column in proposal.columns}:
@@ -127,13 +129,24 @@ def _overlay(proposal: Proposal, described: Described, unasked: set[str]) -> Non
             _retype(column, data_type)
         elif column.choices.keys() & unasked:
             _retype(column, "varchar")
-        if fold(column.landed_as) in required and column.name not in proposal.settings.get("key", []):
+        is_key = column.name in proposal.settings.get("key", [])
+        if fold(column.landed_as) in map(fold, described.unbounded) and not is_key:
+            _give_room(column)
+        if is_nullable := is_database and not is_key and fold(column.landed_as) not in required:
+            column.tests = [f"not_null: {{{WARN}}}" if each == "not_null" else each for each in column.tests]
+        elif is_database and not is_key:
             # Text that is empty, or only spaces, is not null at the source but has no value here.
             test = f"not_null: {{{WARN}}}" if column.data_type == "varchar" else "not_null"
             column.tests = [test, *(each for each in column.tests if not each.startswith("not_null"))]
-        if column.name == proposal.settings.get("event_time") and not column.is_moment:
+        if column.name == proposal.settings.get("event_time") and (is_nullable or not column.is_moment):
             del proposal.settings["event_time"]
             proposal.monitoring = Monitoring(tests=[t for t in proposal.monitoring.tests if t != "weir.late_rise"])
+
+
+def _give_room(column: Column) -> None:
+    """The decimals that a sample has say little of those to come."""
+    if found := re.fullmatch(r"bigint|decimal\(\d+, (\d+)\)", column.data_type):
+        column.data_type = f"decimal(38, {max(int(found[1] or 0), ROOMY_SCALE)})"
 
 
 def _retype(column: Column, data_type: str) -> None:

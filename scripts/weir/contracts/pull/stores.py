@@ -62,6 +62,8 @@ class Rest(Source):
             yield "a pull by cursor brings some rows again. Add a key."
         if feed.extract != "full" and not feed.key:
             yield "each pull brings every row again. Add extract: full, or a key."
+        if feed.nulls is None:
+            yield "JSON has real nulls, so text such as N/A is a value. Add: nulls: []"
 
 
 class S3(Source):

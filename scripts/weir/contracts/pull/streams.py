@@ -31,6 +31,8 @@ class Stream(Source):
             yield f"a {self.type} source brings events, in batches that mean nothing. Set extract: events."
         if feed.format not in (None, "jsonl"):
             yield "weir writes the events that it pulls as JSON Lines. Remove format."
+        if feed.nulls is None:
+            yield "JSON has real nulls, so text such as N/A is a value. Add: nulls: []"
 
 
 class Kafka(Stream):

@@ -90,10 +90,10 @@ def _follow(slot: Slot, shape: Shape, pulled: PulledRows, end: int) -> None:
     start = outlet.position["lsn"]
     if not state or state.is_lost:
         raise SnapshotNeeded(f"the server has lost the slot {slot.source.slot}")
-    if shape.form != outlet.position["form"]:
-        raise SnapshotNeeded("the table was truncated, altered or replaced")
     if not state.confirmed <= start <= end:
         raise SnapshotNeeded("the feed and its slot are at odds, as after a restore, or if two feeds share one slot")
+    if shape.form != outlet.position["form"]:
+        raise SnapshotNeeded("the table was truncated, altered or replaced, or its publication changed")
     if state.confirmed < start:  # A crash of either side undoes an advance.
         slot.advance(start)
     while start < end:

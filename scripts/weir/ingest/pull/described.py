@@ -13,3 +13,5 @@ class Described:
     """A `data_type` for each column that has one at the source. Any other is proposed from its values."""
     required: list[str] = field(default_factory=list)
     """The columns that the source never leaves empty."""
+    unbounded: list[str] = field(default_factory=list)
+    """The columns of exact numbers whose digits the source does not limit to what a decimal holds."""

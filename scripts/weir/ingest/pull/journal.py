@@ -6,6 +6,7 @@ restored from a backup takes its positions back with it.
 """
 
 import json
+import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -30,6 +31,8 @@ class Entry:
     position: Record = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each, by its path below the feed's folder."""
+    after_discard: int = 0
+    """The number of the discard that the feed had last started again after."""
 
 
 class Journal:
@@ -61,6 +64,18 @@ class Journal:
         """Deliver the files of an entry that was written just before a crash."""
         for entry in self.entries():
             self._deliver(entry)
+
+    def take_over(self, old: "Journal", source: str) -> None:
+        """After a rename, bring along what was pulled from this source under the old name and has yet to go."""
+        if old.folder == self.folder:
+            return
+        for entry in (each for each in old.entries() if each.source == source):
+            old._deliver(entry)
+            for file, place in zip(old.paths(entry), self.paths(entry), strict=True):
+                if file.exists() and not place.exists():
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.move(file, place)
+            shutil.move(old.file_of(entry), self.file_of(entry))
 
     def paths(self, entry: Entry) -> list[Path]:
         return [self.inbox / name for name in entry.files]

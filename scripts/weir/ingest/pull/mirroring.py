@@ -47,7 +47,7 @@ def mirror(listed: Mapping[str, Remote], fetch: Fetch, outlet: Outlet) -> None:
             _check_place(name, wanted, outlet.journal.inbox)
         drafts = {name: draft for name in group if (draft := outlet.draft_named(name))}
         if len(drafts) < len(group):
-            outlet.notes.append(printable(f"{head} has changed again, and waits for its last version to be built."))
+            outlet.waiting.append(head)
             continue
         kept = []
         if all(fetch(name, draft) for name, draft in drafts.items()):

@@ -30,14 +30,20 @@ def secret(variable: str) -> str:
 class Outlet:
     """Write to drafts, then `commit` them with the position that they reach. What is not committed never happened."""
 
-    def __init__(self, home: Home, contract: Contract, landed: Entry) -> None:
+    def __init__(self, home: Home, contract: Contract, landed: Entry, discard: int = 0) -> None:
+        """`discard` is the number of the last one that the feed must start again after."""
         self.home, self.contract, self.journal = home, contract, Journal(home, contract)
         self.notes: list[str] = []
         """Lines for the person who runs the pull."""
         self.delivered: list[str] = []
+        self.waiting: list[str] = []
+        """Files that have changed again at the source, and cannot be fetched until their last version has landed."""
+        self._discard = discard
         self._source = digest(contract.settings.pull and contract.settings.pull.written())
         self._drafts: dict[str, Path] = {}
         self.journal.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if old := contract.settings.renamed_from:
+            self.journal.take_over(Journal(home, contract.model_copy(update={"feed": old})), self._source)
         self.journal.mend()
         for draft in self.journal.folder.glob("*.draft"):
             draft.unlink()
@@ -47,8 +53,12 @@ class Outlet:
 
     @property
     def position(self) -> Record:
-        """As last committed. It is empty at first, after a reset, and after an edit to the settings."""
-        return self._last.position if self._last.source == self._source else {}
+        """As last committed. It is empty at first, after a reset or a discard, and after an edit to the settings."""
+        return self._last.position if self._goes_on else {}
+
+    @property
+    def _goes_on(self) -> bool:
+        return (self._last.source, self._last.after_discard) == (self._source, self._discard)
 
     def draft(self, suffix: str) -> Path:
         """For rows. The file will be named after the time, and rank after every earlier one."""
@@ -70,7 +80,7 @@ class Outlet:
             for draft in drafts.values():
                 draft.unlink()
             return
-        entry = Entry(self._next(), self._last.serial, self._source, position, files)
+        entry = Entry(self._next(), self._last.serial, self._source, position, files, self._discard)
         self.journal.write(entry, drafts)
         self._last = entry
         self._unlanded |= files.keys()
@@ -91,7 +101,7 @@ class Outlet:
     def _repeats(self, files: dict[str, str]) -> bool:
         """A whole table that is as it was earlier today is no news."""
         is_today = _moment(self._last.serial).date() == _moment(self._serial).date()
-        is_same = list(files.values()) == list(self._last.files.values()) and self._last.source == self._source
+        is_same = list(files.values()) == list(self._last.files.values()) and self._goes_on
         return self.contract.settings.extract == "full" and is_today and is_same
 
 

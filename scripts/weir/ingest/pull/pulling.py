@@ -12,11 +12,12 @@ from urllib.parse import quote, unquote
 from weir.contracts import Contract
 from weir.contracts.pull.source import Source
 from weir.errors import WeirError
-from weir.ingest.pull import journal
+from weir.ingest.pull import discards, journal
 from weir.ingest.pull.outlet import Outlet, UnavailableError
 from weir.state import warehouse
 from weir.state.files import write_atomically
 from weir.state.home import Home
+from weir.text.terminal import printable, some
 
 WAITS = (1, 3)
 """The seconds before each further try."""
@@ -24,16 +25,18 @@ WAITS = (1, 3)
 
 def outlets(home: Home, contracts: list[Contract]) -> list[Outlet]:
     """One for each of these feeds that has a source. The caller must be `alone` in the home."""
-    pulled, landed = [contract for contract in contracts if contract.settings.pull], {}
+    pulled, landed, decided = [contract for contract in contracts if contract.settings.pull], {}, {}
     if pulled and home.on_trino:
         raise WeirError(f"{pulled[0].feed} has a pull setting, and pulling works on DuckDB only. Choose that target.")
     if pulled and home.warehouse.exists():
         with warehouse.connect(home.warehouse, read_only=True) as connection:
-            landed = journal.landed(connection)
-    names = [
-        (contract, contract.feed if contract.feed in landed else contract.settings.renamed_from) for contract in pulled
-    ]
-    return [Outlet(home, contract, landed.get(name or "", journal.Entry())) for contract, name in names]
+            landed, decided = journal.landed(connection), discards.latest(connection)
+    found = []
+    for contract in pulled:
+        name = contract.feed if contract.feed in landed | decided else contract.settings.renamed_from or ""
+        discard = decided.get(name, 0) if discards.is_mirror(contract) else 0
+        found.append(Outlet(home, contract, landed.get(name, journal.Entry()), discard))
+    return found
 
 
 def pull(outlet: Outlet) -> str | None:
@@ -45,7 +48,12 @@ def pull(outlet: Outlet) -> str | None:
     except WeirError as error:
         write_atomically(failure, problem := f"{outlet.contract.feed} could not be pulled. {error}")
         return problem
-    failure.unlink(missing_ok=True)
+    if outlet.waiting:  # No fault of the source, but the next build must not pass for current.
+        note = printable(f"{some(outlet.waiting)} changed again, and is pulled once its last version has been built.")
+        outlet.notes.append(note)
+        write_atomically(failure, f"{outlet.contract.feed} is behind its source: {note}")
+    else:
+        failure.unlink(missing_ok=True)
     return None
 
 
@@ -61,6 +69,7 @@ def reset(outlet: Outlet) -> None:
 
 def _with_retries(source: Source, outlet: Outlet) -> None:
     for wait in (*WAITS, None):
+        outlet.waiting.clear()
         try:
             with plain_errors(source):
                 module_of(source).pull(source, outlet)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts.pull.databases import DELETED
+from weir.ingest.pull import discards
 from weir.ingest.pull.databases.tables import BATCH_ROWS, as_batch, spellings
 from weir.ingest.pull.outlet import Outlet
 from weir.state import warehouse
@@ -63,21 +64,28 @@ class PulledRows:
         """These columns of every row, as c0, c1 and so on, with a `rank` that is greater for a later row."""
         files = [(file, file.name) for file in self.outlet.journal.inbox.glob("[0-9]*.parquet")]
         files += [(file, f"draft {number:09}") for number, file in enumerate(drafts)]
-        parts = [self._select(work, names, _file(file), f"({literal(at)}, row_number() over ())") for file, at in files]
         contract = self.outlet.contract
+        feeds = (contract.feed, contract.settings.renamed_from)
+        discarded = [path for path, feed in discards.paths(work).items() if feed in feeds]
+        dropped = {Path(path).name for path in discarded}
+        parts = [
+            self._select(work, names, _file(file), f"({literal(at)}, row_number() over ())", str(at in dropped))
+            for file, at in files
+        ]
         own = contract.relations.get("raw", contract.feed).split(".")[-1].strip('"')
         for table in filter(None, (own, contract.settings.renamed_from)):
             if warehouse.has_table(work, f"raw.{table}"):
-                parts.append(self._from_raw(work, names, f"raw.{identifier(table)}"))
+                parts.append(self._from_raw(work, names, f"raw.{identifier(table)}", discarded))
         nothing = self._select(work, names, "(select 1 where false)", "('', 0::bigint)")
         return " union all ".join(parts) or nothing
 
-    def _from_raw(self, work: Connection, names: list[str], table: str) -> str:
-        discarded = "false"
-        if warehouse.has_table(work, "audit.deliveries"):
-            discarded = "_delivery_id in (select delivery_id from audit.deliveries where status = 'discarded')"
-        log = f"select delivery_id as _delivery_id, regexp_extract(path, '{TIME_IN_NAME}') as _at from raw._deliveries"
-        rows = self._select(work, names, table, "(_at, _record_number)", discarded)
+    def _from_raw(self, work: Connection, names: list[str], table: str, discarded: list[str]) -> str:
+        log = f"""
+            select delivery_id as _delivery_id, regexp_extract(path, '{TIME_IN_NAME}') as _at,
+                list_contains([{", ".join(map(literal, discarded))}]::varchar[], path) as _is_discarded
+            from raw._deliveries
+        """
+        rows = self._select(work, names, table, "(_at, _record_number)", "_is_discarded")
         return f"{rows} inner join ({log}) using (_delivery_id)"
 
     def _select(self, work: Connection, names: list[str], relation: str, rank: str, discarded: str = "false") -> str:

@@ -21,6 +21,8 @@ from weir.text.names import fold
 
 BATCH_ROWS = 50_000
 BATCH_BYTES = 16 << 20
+UNBOUNDED = "decimal"
+"""In place of a type, for exact numbers of any size."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,14 @@ def url_of(source: Database) -> str:
 
 
 def described(columns: list[Column], settings: Record) -> Described:
-    types = {column.name: column.data_type for column in columns if column.data_type}
-    return Described(settings | {"nulls": []}, types, [column.name for column in columns if column.is_required])
+    types = {column.name: column.data_type for column in columns if column.data_type and column.data_type != UNBOUNDED}
+    required = [column.name for column in columns if column.is_required]
+    unbounded = [column.name for column in columns if column.data_type == UNBOUNDED]
+    return Described(settings | {"nulls": []}, types, required, unbounded)
 
 
-def decimal_type(precision: int | None, scale: int | None) -> str | None:
-    return f"decimal({precision}, {scale or 0})" if precision and 0 <= (scale or 0) <= precision <= 38 else None
+def decimal_type(precision: int | None, scale: int | None) -> str:
+    return f"decimal({precision}, {scale or 0})" if precision and 0 <= (scale or 0) <= precision <= 38 else UNBOUNDED
 
 
 def spellings(contract: Contract, name: str) -> set[str]:
