@@ -155,6 +155,10 @@ def test_a_position_that_fell_behind_the_slot_is_mended(feed):
     feed.run("delete from TABLE where id = 1", "update TABLE set note = 'b'")
     feed.pull()[0].unlink()
     assert "at odds" in feed.notes_of_a_true_pull()
+    pulling.reset(feed.outlet())
+    max(feed.outlet().journal.folder.glob("*.json")).unlink()
+    feed.pull()[0].unlink()  # The position is now older than the slot, and than the publication.
+    assert "at odds" in feed.notes_of_a_true_pull()
 
 
 def test_what_the_server_replays_after_a_crash_counts_once(feed):

@@ -39,7 +39,7 @@ def test_a_discarded_pull_loses_no_change(tmp_path):
             "create table fees (id int primary key, state text)",
             "insert into fees select i, 'N/A' from generate_series(1, 20) as i",
         )
-        project.weir("run")
+        project.weir("pull")
         change(
             "alter table fees add column x int default 1",
             "update fees set state = 'paid' where id = 1",

@@ -14,7 +14,7 @@ import stores
 from servers import free_port
 
 from pulled import Pulled
-from weir.ingest.pull import journal, mirroring, pulling, s3, sftp
+from weir.ingest.pull import journal, mirroring, pulling, s3, settling, sftp
 from weir.ingest.pull.outlet import Outlet
 from weir.ingest.pull.sftp import TICK_SECONDS
 
@@ -104,6 +104,18 @@ def test_only_new_and_changed_files_that_fit_are_taken(store, monkeypatch):
     store.put("a.csv", b"2")
     store.put("b.csv", b"3")
     assert store.take() == {"a.csv": b"2", "b.csv": b"3"}
+
+
+def test_a_file_that_changed_again_holds_the_feed_back_until_it_is_pulled(store):
+    store.put("a.csv", b"1")
+    [file] = (feed := store.feed()).pull()
+    store.put("a.csv", b"2")
+    assert feed.pull() == []
+    assert "a.csv changed again" in dict(settling.failures(feed.home, [feed.contract]))["feed"]
+    store.landed = feed.outlet().journal.entries()[-1]
+    file.unlink()
+    assert store.take() == {"a.csv": b"2"}
+    assert not list(settling.failures(feed.home, [feed.contract]))
 
 
 def test_a_missing_folder_is_an_error(store):
