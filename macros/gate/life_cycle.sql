@@ -7,6 +7,8 @@
 {%- set is_ordered = contract.key or is_full %}
 {%- set is_resent = not is_ordered and settings.get('when_repeated', 'ignore' if settings.event_time) == 'ignore' %}
 {%- set is_appended = not is_ordered and settings.when_overwritten != 'replace' %}
+{#- A source that is pulled again after a discard may give the same bytes, and they are judged afresh. #}
+{%- set is_mirror = settings.pull and settings.pull.type in ('sql', 'cdc', 'rest') and settings.extract != 'events' %}
 with logged as (
     select
         *,
@@ -20,7 +22,7 @@ identified as (
     select
         *,
         concat_ws(
-            ' ', content, path_values, case when records = 0 then name end,
+            ' ', content, path_values, {{ 'name' if is_mirror else 'case when records = 0 then name end' }},
             case when {{ 'is_early' if is_resent else 'true' }} then cast(batch_date as varchar) end
         ) as identity,
         path <> first_value(path) over (partition by name, content order by delivery_id) as is_repacked,
