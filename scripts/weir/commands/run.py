@@ -34,7 +34,7 @@ def command(dbt_options: tuple[str, ...]) -> None:
     with running.alone(home):
         before, code = runs.latest_id(home), 1
         try:
-            for _ in range(2):
+            for _ in range(2):  # A file that changed again is fetched once its last version has landed.
                 before, code = runs.latest_id(home), 1
                 has_more = fetching.before_build(project, home)
                 code = 0 if not dbt_options and _is_idle(project, home) else running.run("build", *dbt_options)

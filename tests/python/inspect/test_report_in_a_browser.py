@@ -190,8 +190,8 @@ def test_a_file_has_all_its_rejected_rows_or_the_command_that_gives_them(story, 
     with browser.open(story.mended) as tab:
         tab.each("details", "e.open = true")
         files = dict(tab.each(".file", "[e.firstElementChild.innerText, e.innerText]"))
-    rows = re.findall(r"Record (\d+): amount (\w+)", files["till/2026-01-04.csv: 9 of 69 row(s)"])
-    assert rows == [(str(61 + n), f"bad{n}") for n in range(9)]
+    rows = re.findall(r"Record (\d+): amount (\(.*?\))", files["till/2026-01-04.csv: 9 of 69 row(s)"])
+    assert rows == [(str(61 + n), "(shape aaa9)") for n in range(9)]
     [command] = re.findall("weir rejects .*", files["till/2026-01-05.csv: 501 of 561 row(s)"])
     story.project.run(*shlex.split(command))
     assert (story.project.root / "rejects.csv").read_text().count("bad") == 501
