@@ -29,6 +29,7 @@ cleaned as (
         raw._malformed is not null as _is_malformed,
         odd_lines.declared as _skipped_as,
         odd_lines.suspected is not null as _is_suspect,
+        odd_lines.finding as _finding,
         deliveries.batch_date as _batch_date
     from {{ contract.raw }} as raw
     inner join deliveries on raw._delivery_id = deliveries.delivery_id
@@ -74,6 +75,7 @@ select
     {{ weir.broken_rules(rules, 'error') }} as _errors,
     {{ weir.broken_rules(rules, 'warn') }} as _warnings,
     _signs,
+    _finding,
     {{ weir.run_number() }} as _built_in
 from checked
 {% endmacro %}

@@ -2,6 +2,7 @@
     The lines of delimited files and sheets that are not records: `_delivery_id`, `_record_number` and
       declared   the kind (total, header, note or footer) under which `not_records` covers the line, or else
       suspected  the kind that its shape and the arithmetic point to, with `is_sure` if little else would explain them.
+      finding    why the line holds its file, if it does.
     `source` is a query of `_delivery_id`, `_record_number`, `_records`, `_malformed`, `_is_structured` and each column's `cell`.
     Each step reads only the one before, as Trino works a CTE out again at each use.
 -#}
@@ -27,6 +28,7 @@ placed as (
         max(case when is_any_total then _record_number end) over file as last_total,
         lag(is_any_total, 1, true) over in_order as follows_total,
         count(case when has_figures then 1 end) over in_order as figures_so_far,
+        bool_and(_record_number = 1 or is_note or declared is not null) over in_order as is_on_top,
         count(case when has_figures then 1 end) over file as figures
     from (select *, is_total or coalesce(declared = 'total', false) as is_any_total from totalled) as totalled
     window file as (partition by _delivery_id), in_order as (partition by _delivery_id order by _record_number)
@@ -46,7 +48,7 @@ classified as (
             -- The few figures below a file's only total, or its grand total, are such as a mean or a tax.
             when has_figures and not is_named and _record_number > last_total
                 and bool_or(_record_number = last_total and (totals = 1 or follows_total) and figures_so_far > 1 and figures - figures_so_far <= 3) over file then 'footer'
-            when is_note or is_tally then 'note'
+            when is_note or is_tally or is_summary then 'note'
             when stands_apart then 'total'
             -- The headings of sections.
             when is_thin and follows_total and _record_number < last_total and totals > 1 then 'note'
@@ -55,6 +57,8 @@ classified as (
             -- A record as far as anyone can tell, which only `weir add` mentions.
             when adds_up and sums_all and is_last and addends > 1 then 'coincidence'
         end as suspected,
+        count(case when skipped_as is null and not (is_note or is_header) then 1 end) over file as fewest_records,
+        count(case when skipped_as is null then 1 end) over file as most_records,
         bool_or(opens_footer and is_sure_note) over file as has_sure_footer,
         bool_or(is_total and is_sure_total) over file as has_sure_totals
     from placed
@@ -63,6 +67,13 @@ classified as (
 
 select
     _delivery_id, _record_number, skipped_as as declared, suspected, is_note,
+    case
+        when opens_copy then 'record ' || cast(_record_number as varchar) || ' is the header again, and the records below it repeat earlier ones'
+        when skipped_as is not null and stated_count not between fewest_records and most_records
+            then 'the count in record ' || cast(_record_number as varchar) || ' is not the number of records, ' || cast(most_records as varchar)
+        when {{ (weir.as_list(not_records.notes) | length > 0) | lower }} and suspected = 'note' and is_on_top
+            then 'record ' || cast(_record_number as varchar) || ' is a note below the header that not_records does not describe, so the units may have changed'
+    end as finding,
     case suspected when 'total' then has_sure_totals when 'footer' then has_sure_footer else is_header or is_sure_note end as is_sure
 from classified
 where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for', ['totals', 'headers', 'notes', 'footers']) | join("', '") }}')
@@ -86,7 +97,7 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
         where {{ weir.is_pending('raw._delivery_id') }}
     {%- endset -%}
     {%- if not columns or not_records == {'look_for': []} -%}
-        {{ weir.no_rows({'_delivery_id': 'integer', '_record_number': 'bigint', 'declared': 'varchar', 'suspected': 'varchar'}) }}
+        {{ weir.no_rows({'_delivery_id': 'integer', '_record_number': 'bigint', 'declared': 'varchar', 'suspected': 'varchar', 'finding': 'varchar'}) }}
     {%- else -%}
         {{ weir.odd_lines(cells if not_records.keys() | reject('eq', 'look_for') | list else weir.worth_a_look(cells, columns), columns, not_records) }}
     {%- endif -%}
@@ -116,6 +127,7 @@ where _delivery_id in (
         or {{ weir.fully_matches(column.cell, weir.name_pattern(column) ~ '|[-=_*]{3,}') }}
         {%- endfor %}
     ) or _records > 500 and {{ weir.fully_matches(words, weir.total_words()) }}
+        or _records > 500 and _record_number > _records - 20 and {{ weir.fully_matches(columns[0].cell, weir.statistic_words().values() | join('|')) }}
     union all
     select _delivery_id
     from (

@@ -18,6 +18,11 @@ compared as (
         coalesce(labels < most_labels and not (shape_since < last_labelled and 2 * count(*) over (partition by _delivery_id, shape) > _records), false) as is_sparse,
         count(case when word is null and not (is_thin or is_rule or is_header) then 1 end) over file as plain_lines,
         max(case when word is null and not (is_thin or is_rule or is_header) then _record_number end) over file as last_plain,
+        max(case when statistic is null and word is null and declared is null and has_numbers then _record_number end) over file as last_measured,
+        count(case when statistic = 'avg' then 1 end) over file as means,
+        -- Whether the same line stands as far below an earlier header. Notes may well do so.
+        case when declared is null and not (is_thin or is_rule or is_header or is_prose and has_words)
+            then header_at > min(header_at) over (partition by _delivery_id, _record_number - header_at, joined) end as is_copy,
         coalesce(lag(is_header) over in_order, true) as follows_header,
         lead(is_prose and has_words and not is_thin) over in_order as precedes_heading,
         min(case when not (is_thin or is_rule or is_header or is_prose and has_words) then _record_number end) over file as first_record,
@@ -34,6 +39,9 @@ ended as (
         *,
         declared is null and _record_number > first_record and _record_number > _records - 50 as is_near_end,
         coalesce(rest_since >= _record_number, true) as is_past_records,
+        case when _record_number > last_measured and (statistic <> 'avg' or means = 1) then statistic end as summary,
+        is_header and avg(case when is_copy then 1e0 when not is_copy then 0e0 end) over (partition by _delivery_id, header_at) > 0.5 as opens_copy,
+        case when is_like_count then try_cast(digits as bigint) end as stated_count,
         -- A count above or below the records may take in the header.
         coalesce(not is_named and (_record_number = 1 or _record_number > coalesce(last_plain, 0))
             and try_cast(digits as bigint) between plain_lines and plain_lines + case when plain_lines > 2 then 1 else 0 end, false) as is_tally,

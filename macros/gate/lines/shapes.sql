@@ -1,6 +1,7 @@
 {#- From `cells` to `shaped`: what each line fills, how that compares with its file, and whether the contract covers it. -#}
 {% macro line_shapes(columns, not_records) %}
 {%- set cells, labels, totals = columns | map(attribute='cell') | list, columns | selectattr('is_label') | list, not_records.totals or {} %}
+{%- set notes = weir.as_list(not_records.notes) + weir.as_list(not_records.counts) %}
 {%- set lacking = columns | selectattr('name', 'in', weir.as_list(totals.without)) | list %}
 {%- set sums = columns | selectattr('name', 'in', weir.as_list(totals.of)) | list or columns %}
 described as (
@@ -30,12 +31,14 @@ patterned as (
     select
         *,
         (has_numbers or stamp <> '') and not has_words and _malformed is null and filled >= {{ [2, columns | length] | min }} as has_values,
-        {{ weir.line_is_like(cells, not_records.notes) }} as is_like_note,
+        {{ weir.line_is_like(cells, notes) }} as is_like_note,
+        {{ weir.line_is_like(cells, not_records.counts, spelled_out=true) }} as is_like_count,
         {{ weir.line_is_like(cells, not_records.footers) }} as is_like_footer,
-        {{ weir.line_is_like(cells, weir.as_list(not_records.notes) + weir.as_list(not_records.footers) + weir.as_list(totals.like), spelled_out=true) }} as is_spelled_out,
+        {{ weir.line_is_like(cells, notes + weir.as_list(not_records.footers) + weir.as_list(totals.like), spelled_out=true) }} as is_spelled_out,
         {{ weir.line_is_like(cells, totals.like) }} as is_like_total,
         names > 1 and 2 * names > filled or names = {{ columns | length }} as is_header,
         case when {{ weir.fully_matches('joined', weir.total_words()) }} then {{ weir.replace_all('joined', '^' ~ weir.total_words(), '$1$2$3') }} end as word,
+        case{% for name, words in weir.statistic_words().items() %} when {{ weir.fully_matches('opening', words) }} then '{{ name }}'{% endfor %} end as statistic,
         case when opening like '(%' then {{ weir.fully_matches(weir.line_text(cells), '[(][0-9]+ [^()]*[a-z][^()]*[)]') }} else false end as is_bracketed_count
     from described
 ),
@@ -82,7 +85,8 @@ shaped as (
         case when count(*) over (partition by _delivery_id, last_word, has_numbers) > 1 then last_word else split_part(label, ' ', 1) end as label_word,
         -- A last line that leaves the records' columns empty, as {"total": 30} does.
         _record_number = _records and _records > 2 and strpos(shape, 'x') > max(case when _record_number < _records then length({{ weir.replace_all('shape', '-+$', '') }}) end) over file as is_alien,
-        case when word is not null then {{ weir.replace_all('joined', '[^0-9]', '') }} end as digits,
+        case when word is not null or is_like_count then {{ weir.replace_all('joined', '[^0-9]', '') }} end as digits,
+        coalesce(max(case when is_header then _record_number end) over in_order, 0) as header_at,
         bool_and(word is not null) over of_shape as is_worded_shape,
         min(_record_number) over of_shape as shape_since
     from covered
@@ -103,6 +107,11 @@ shaped as (
     {%- set sums = '(?:sub|grand)?tota(?:l|ls|les?|li|lt|al|ux)|(?:zwischen|gesamt|del)?sum(?:s|m?[ae])?|somm?[ae]|(?:ins)?gesamt|razem|celkem|yhteensä|összesen|toplam|итого|всего|count|anzahl|aa?ntal' -%}
     (?s).*?(?:[^a-zà-ÿ]({{ sums }})[^a-zà-ÿ]|(?:[|0-9(]|of) ?(rows|records|lines|zeilen|lignes|filas|registros)[^a-z]|([合小总総總][计計]|합계|소계|件数)).*
 {%- endmacro %}
+
+
+{% macro statistic_words() %}
+    {{ return({'avg': '(?i:mean|average|avg|mittelwert|durchschnitt|moyenne|promedio)[.:]?', 'min': '(?i:min|minimum)[.:]?', 'max': '(?i:max|maximum)[.:]?', 'other': '(?i:median|range|sd|std|st(?:d|andard)?[. ]*dev(?:iation)?)[.:]?'}) }}
+{% endmacro %}
 
 
 {% macro filled_cells(columns) %}(0{% for column in columns %} + case when {{ column.cell }} is null then 0 else 1 end{% endfor %}){% endmacro %}

@@ -3,7 +3,7 @@
     else share a word of their label. One line may equal a sum by chance, so a kind is judged as a whole.
 -#}
 {% macro line_totals(columns) %}
-{%- set carried = '_delivery_id, _record_number, claimed, declared, labels, is_sparse, is_thin, is_named, is_header, is_note, is_sure_note, is_closing, word, is_tally, stands_apart, has_words, most_labels, _is_structured' %}
+{%- set carried = '_delivery_id, _record_number, claimed, declared, labels, is_sparse, is_thin, is_named, is_header, is_note, is_sure_note, is_closing, word, is_tally, stands_apart, has_words, most_labels, _is_structured, summary, opens_copy, stated_count' %}
 figured as (
     select
         {{ carried }}, position, cell, figure, may_open_footer, is_near_end and is_heading as is_late_heading,
@@ -22,6 +22,7 @@ summed as (
         max(abs(figure)) over whole as largest,
         sum(case when claimed = 'footer' then figure end) over whole as sum_of_footer,
         {{ weir.fully_matches('cell', '[0-9]+') }} and count(case when {{ weir.fully_matches('cell', '[0-9]+') }} then 1 end) over whole = 1 as is_only_integer,
+        case summary{% for name in ['avg', 'min', 'max'] %} when '{{ name }}' then {{ name }}(case when summary is null and word is null then cast(figure as double) end) over whole{% endfor %} end as summarised,
         lag(figure) over in_order as previous,
         lead(figure) over in_order as upcoming
     from figured
@@ -69,6 +70,7 @@ matched as (
         count_of_all > 2 and is_at_end and {{ weir.is_about('figure', '(sum_of_all - figure)', 0.1) }} as is_near_all,
         is_last and not has_name and abs(figure) = largest and figure <> 0 as towers,
         count_of_all > 3 and is_at_end and abs(2 * figure - sum_of_all) < 0.00005 as is_sum_of_rest,
+        count_through > 3 and ({{ weir.is_about('figure', 'summarised', 0.002) }} or cast(figure as double) in (round(summarised), round(summarised, 1), round(summarised, 2))) as summarises,
         {{ weir.fully_matches('cell', '.*[1-9](?:[.,: ]?[0-9])+[.,: ]?[1-9].*') }} as is_precise, -- Three significant digits.
         {{ weir.fully_matches('cell', '.*[1-9](?:[.,: ]?[0-9]){3,}[.,: ]?[1-9].*|(?:2[4-9]|[3-9][0-9]|[1-9][0-9]{2,}):.*') }} as is_very_precise -- Five, or more hours than a day has.
     from blocked
@@ -107,6 +109,8 @@ lines as (
         coalesce(bool_or(is_precise and abs(figure - section_above) < 0.00005), false) as sums_section,
         coalesce(bool_or(is_precise) and bool_and(figure = previous), false) as repeats,
         coalesce(count(figure) = 1 and bool_or(is_last and not is_named and figure > 2 and figure = count_through - 1 and is_only_integer), false) as is_count,
+        -- Max and Min are also names, so it takes two such lines, or a telling mean.
+        max(case when summarises and summary = 'avg' and (is_precise or count_through > 5) then 2 when summarises then 1 else 0 end) as summary_proofs,
         -- A small table gives the records' sum again, and may have a total of its own.
         coalesce(bool_and(case when figure <> 0 then {{ weir.goes_into('sum_of_footer', 'sum_of_all', '1.5, 2') }} end), false) as restates
     from matched
@@ -122,6 +126,7 @@ kinds as (
         count(case when adds_up or is_rough then 1 end) over of_kind as hints,
         bool_or(is_closing and sums_above) over so_far as is_past_sum,
         is_exact_sum or sums_section and coalesce(bool_or(is_exact_sum or declared = 'total') over so_far, false) as is_proven,
+        summary is not null and sum(summary_proofs) over (partition by _delivery_id) > 1 as is_summary,
         2 * labels <= most_labels + 1 as says_little
     from lines
     window of_kind as (partition by _delivery_id, kind), so_far as (partition by _delivery_id order by _record_number rows unbounded preceding)
@@ -225,11 +230,11 @@ group by _delivery_id
 {% endmacro %}
 
 
-{#- (delivery_id, finding) for each delivery whose declared totals do not add up. -#}
+{#- (delivery_id, finding) for each delivery whose declared totals do not add up, or that another line holds. -#}
 {% macro total_findings(contract) %}
 select _delivery_id as delivery_id, min(finding) as finding
 from (
-    {{ weir.no_rows({'_delivery_id': 'integer', 'finding': 'varchar'}) }}
+    select _delivery_id, _finding as finding from {{ contract.screened }} where _finding is not null
     {%- for name in weir.as_list(((contract.settings.not_records or {}).totals or {}).of) %}
     {#- A duration is read as delivered, since 37:30 is no time. #}
     {%- set is_text = weir.type_family(contract.columns[name].data_type) in ['time', 'text'] %}

@@ -102,6 +102,7 @@ class NotRecords(Strict):
     totals: Totals | None = None
     headers: bool = False
     notes: Names = []
+    counts: Names = []
     footers: Names = []
     look_for: list[Literal["totals", "headers", "notes", "footers"]] = ["totals", "headers", "notes", "footers"]
 

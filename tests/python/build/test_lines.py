@@ -11,6 +11,7 @@ pytestmark = pytest.mark.xdist_group("test_lines")
 
 HEAD = "depot,part,cost\n"
 ROWS = "Ely,Hinge,12.25\nRye,Latch,7.50\nDiss,Hinge,3.10\nWem,Screw,40.00\n"
+OTHERS = "Hay,Nut,2.25\nUsk,Pin,17.50\nDiss,Hinge,3.10\nLooe,Cog,40.00\n"
 SUM = Decimal("62.85")
 MANY = "".join(f"Depot {n % 7},Part {n},{n % 13}.25\n" for n in range(700))
 SUM_OF_MANY = sum(n % 13 + Decimal("0.25") for n in range(700))
@@ -18,16 +19,18 @@ COLUMNS = {"depot": "varchar", "part": "varchar", "cost": "decimal(9, 2)"}
 DECLARED = {
     "totals": {"of": "cost", "without": "part"},
     "headers": True,
-    "notes": ["# *", "It's (net) *", "Wem *"],
+    "notes": ["# *", "It's (net) *", "Wem *", "GBP"],
+    "counts": ["Record count: *"],
     "footers": ["Sums by part"],
 }
 
 COVERED = {
     "total": (ROWS + "All,,62.85\n", 4, 1),
     "on_top": ("All,,62.85\n" + ROWS, 4, 1),
-    "subtotals": (ROWS + "One,,62.85\n" + HEAD + ROWS + "Two,,62.85\nBoth,,125.70\n", 8, 4),
+    "subtotals": (ROWS + "One,,62.85\n" + HEAD + OTHERS + "Two,,62.85\nBoth,,125.70\n", 8, 4),
     "notes": ("# a, b, c, d\n" + ROWS + "it's (NET) of tax,,\n", 4, 2),
     "footer": (ROWS + "Sums by part,,\nHinge,x,15.35\nRest,x,47.50\n", 4, 3),
+    "units_and_count": (",,GBP\n" + ROWS + "Record count: 4\n", 4, 2),
     "none": (ROWS, 4, 0),
 }
 STRAY = {
@@ -46,8 +49,8 @@ STRAY = {
     "every_column": (ROWS + "Total,All stores,62.85\n", [5]),
 }
 ALL_TEXT = {
-    "header": (ROWS + "DEPOT,Part,cost\n" + ROWS, [5]),
-    "large_header": (MANY + HEAD + MANY, [701]),
+    "header": (ROWS + "DEPOT,Part,cost\n" + OTHERS, [5]),
+    "large_header": (MANY + HEAD + MANY.replace("Part", "Item"), [701]),
     "total": (ROWS + "All,,62.85\n", [5]),
     "footer": (ROWS + "-----,----,----\nEnd of the list,,\n", [5, 6]),
 }
@@ -73,6 +76,10 @@ def project(tmp_path_factory):
         for name, (text, *_) in files.items():
             project.deliver(f"{feed}/{name}.csv", HEAD + text.replace("Ely", name).replace("Depot 0", name))
     project.deliver("covered/wrong.csv", HEAD + ROWS + "All,,62.86\n")
+    project.deliver("covered/short.csv", HEAD + OTHERS + "Record count: 5\n")
+    project.deliver("covered/units.csv", HEAD + ",,pence\n" + MANY)
+    for feed in ("covered", "stray"):
+        project.deliver(f"{feed}/twice.csv", (HEAD + OTHERS) * 2)
     for name, last in OBJECTS.items():
         project.deliver(f"stray/{name}.jsonl", '{"depot": "a", "part": "b", "cost": 1}\n' * 4 + last + "\n")
     for name, total in (("right", "35:30"), ("wrong", "35:31")):
@@ -106,14 +113,20 @@ def test_skipped_lines_are_listed_and_accounted_for(project):
     listed = "select record_number, kind, line from audit.skipped where path = 'covered/book.xlsx' order by 1"
     assert project.rows(listed) == [(3, "total", "All, 0.3"), (4, "note", "# a note")]
     assert project.rows("from audit.unaccounted") == []
-    assert project.rows("from audit.quarantine where feed = 'covered'") == []
+    assert project.rows("from audit.quarantine where feed = 'covered' and path <> 'covered/units.csv'") == []
 
 
-def test_a_total_that_does_not_add_up_holds_its_file(project):
+def test_a_line_that_casts_doubt_on_the_records_holds_its_file(project):
+    twice = "record 5 is the header again, and the records below it repeat earlier ones"
+    units = "record 1 is a note below the header that not_records does not describe, so the units may have changed"
     held = project.rows("select path, reason from audit.deliveries where status <> 'accepted' order by 1")
     assert held == [
+        ("covered/short.csv", "the count in record 5 is not the number of records, 4"),
+        ("covered/twice.csv", twice),
+        ("covered/units.csv", units),
         ("covered/wrong.csv", "the total of cost in record 5 is not the sum of its records"),
         ("shifts/wrong.csv", "the total of hours in record 3 is not the sum of its records"),
+        ("stray/twice.csv", twice),
     ]
     assert counts(project, "shifts/right.csv") == ("accepted", 2, 1, 0)
 

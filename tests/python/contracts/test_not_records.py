@@ -40,7 +40,9 @@ FOUND = {
         4,
         {"notes": ["Source: *", "Printed on *"]},
     ),
-    "row count": (DATED + "(2 rows affected)\n", 2, {"notes": ["(* rows affected)"]}),
+    "row count": (DATED + "(2 rows affected)\n", 2, {"counts": ["(* rows affected)"]}),
+    "stated count": (HEAD + ROWS + "Record count: 4\n", 4, {"counts": ["Record count: *"]}),
+    "another count": (HEAD + ROWS + "Error count: 0\n", 4, {"notes": ["Error count: *"]}),
     "legend": (HEAD + ROWS + "\nKey:,,\nH,Hinge,\nL,Latch,\nS,Screw,\n", 4, {"footers": ["Key:"]}),
     "small table": (
         HEAD + ROWS + "\nSums by part,,\npart,price,\nHinge,15.35,\nLatch,7.50,\nScrew,40.00,\n",
@@ -112,7 +114,7 @@ def test_a_doubtful_line_is_a_question(tmp_path, text, records, totals):
     [
         (",Net,10.00\n,Tax,2.00\n,Gross,12.00\n", {"footers": ["Net *"]}),
         ("Mean,,5.00\n", {"notes": ["Mean *"]}),
-        ("EOF,2\n", {"notes": ["EOF *"]}),
+        ("EOF,2\n", {"counts": ["EOF *"]}),
         ("\nPayee,Share\nBaker,40\nSmith,60\n", {"footers": ["Payee Share"]}),
     ],
 )
@@ -125,7 +127,7 @@ def test_figures_below_the_records_are_a_question(tmp_path, ending, setting):
 @pytest.mark.parametrize(
     ("name", "text", "setting"),
     [
-        ("a.csv", "part,qty\nNut,5\nPin,9\nRows,2\n", {"notes": ["Rows *"]}),
+        ("a.csv", "part,qty\nNut,5\nPin,9\nRows,2\n", {"counts": ["Rows *"]}),
         ("a.json", '[{"part": "Nut", "cost": 5}, {"part": "Pin", "cost": 9}, {"part": "Total", "cost": 14}]',
          {"totals": {"of": ["cost"], "like": ["Total *"]}}),
         ("a.jsonl", '{"part": "Nut", "cost": 5}\n{"part": "Pin", "cost": 9}\n{"sum": 14}\n',

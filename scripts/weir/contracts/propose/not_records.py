@@ -78,6 +78,10 @@ def settle(finder: Finder, answer: str | None) -> list[str]:
     if any(line.kind == "header" for line in finder.lines):
         setting["headers"] = True
     setting |= _texts(finder)
+    if counts := _counts(finder):
+        setting["counts"] = counts
+        if others := [note for note in setting.pop("notes", []) if note not in counts]:
+            setting["notes"] = others
     if doubtful and answer == "keep":
         kept = {f"{line.kind}s" for line in doubtful}
         setting["look_for"] = [kind for kind in KINDS if kind not in kept]
@@ -93,6 +97,8 @@ def _notes(finder: Finder, setting: Mapping[str, Any]) -> Iterator[str]:
         yield f"Not records, so counted as skipped and listed in audit.skipped: {counts}."
     if checked := setting.get("totals", {}).get("of"):
         yield f"A file is held unless each of its totals of {', '.join(checked)} adds up."
+    if "counts" in setting:
+        yield "A file is held unless the count that it states is the number of its records."
     if left := [line for line in lines if (line.file, line.number) not in covered]:
         yield f"{finder.where(left)}. They will be quarantined until not_records describes them."
 
@@ -143,6 +149,18 @@ def _descriptions(finder: Finder, totals: list[Line]) -> Iterator[dict[str, list
             yield {"like": [f"*{word}*", *rests[word]]}
     if len(texts) <= LONGEST_LIST:
         yield {"like": texts}
+
+
+def _counts(finder: Finder) -> list[str]:
+    """Patterns for the lines whose only number is that of the records, in most files that have them."""
+    query = "select _delivery_id, count(*) from (from landed union all by name from malformed) group by 1"
+    records = dict(finder.connection.execute(query).fetchall())
+    votes: Counter[str] = Counter()
+    for line in finder.lines:
+        if line.kind != "total" and (number := re.fullmatch(r"\D*(\d{1,12}(?:[ .]\d{3})*)\D*", line.text)):
+            votes[pattern(line.text)] += 1 if int(re.sub(r"\D", "", number[1])) == records.get(line.file, 0) else -1
+    likely = [text for text, lead in votes.items() if lead > 0 and text.lower() != text.upper()]
+    return [text for text in likely if finder.covered({"counts": [text]}) <= _places(finder.lines)]
 
 
 def _texts(finder: Finder) -> dict[str, list[str]]:
