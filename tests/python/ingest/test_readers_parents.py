@@ -149,3 +149,23 @@ def test_clean_json_needs_no_setting(tmp_path):
     file = save(tmp_path, "f.json", '[{"id":1,"tags":["a"]},{"id":2,"tags":null}]')
     nested.settle({"f": file}, Settings(), settings := {}, notes := [])
     assert (settings, notes) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("pages", "said"),
+    [
+        ([{"total": 3, "has_more": True}], "3 records, and has 2"),
+        ([{"meta": {"total": 3, "limit": 2}}], "3 records, and has 2"),
+        ([{"totalCount": 5}, {"totalCount": 5}], "5 records, and has 4"),
+        ([{"count": 2, "hasMore": True}], "more records follow"),
+        ([{"links": {"next": "?page=2"}}], "more records follow"),
+        ([{"total": 2, "has_more": False, "next": None}], None),
+        ([{"total": 4, "has_more": True}, {"total": 4, "next": "?page=3"}], None),
+        ([{"total": 950, "currency": "EUR"}], None),
+    ],
+)
+def test_a_whole_table_is_refused_if_it_says_that_it_is_not_all(tmp_path, pages, said):
+    file = save(tmp_path, "f.json", "\n".join(json.dumps({"data": PARTS} | page) for page in pages))
+    assert load(file, records="data", is_whole=not said).records == PARTS * len(pages)
+    if said:
+        assert said in refusal(file, records="data", is_whole=True)

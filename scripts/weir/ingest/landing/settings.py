@@ -2,7 +2,7 @@
 
 import codecs
 from ast import literal_eval
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,8 @@ class Readers:
 
     def __init__(self, contract: Contract, project: Path) -> None:
         feed = contract.settings
+        # A path column tells parts apart.
+        self._whole = feed.files if feed.extract == "full" and set(contract.path_columns) <= {"date"} else []
         self._own = _reader(contract, feed, project)
         self._others = [
             (entry.files, _reader(contract, feed.model_copy(update=entry.model_dump()), project))
@@ -58,7 +60,11 @@ class Readers:
         ]
 
     def of(self, path: str) -> Reader:
-        return next((reader for files, reader in self._others if match(files, path.partition("/")[2])), self._own)
+        name = path.partition("/")[2]
+        reader = next((reader for files, reader in self._others if match(files, name)), self._own)
+        if reader.settings.records and (found := match(self._whole, name)) and not found.part:
+            return replace(reader, settings=replace(reader.settings, is_whole=True))
+        return reader
 
 
 def _reader(contract: Contract, reading: Reading, project: Path) -> Reader:

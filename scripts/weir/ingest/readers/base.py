@@ -49,6 +49,8 @@ class Settings:
     """The first field of a last record that holds control totals."""
     has_events: bool = False
     """No line of JSON Lines may then affect another, or its file."""
+    is_whole: bool = False
+    """The file stands for a whole table, so it may not be one page of several."""
     columns: tuple[str, ...] = ()
     """Every name that the contract knows. Empty when there is no contract yet."""
 

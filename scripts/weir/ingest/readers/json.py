@@ -49,8 +49,16 @@ def _records(cursor: Cursor, settings: Settings) -> Iterator[Record]:
 
 def _documents(cursor: Cursor, settings: Settings) -> Iterator[Record]:
     """One document, or several that follow each other, like the pages of an API. Each must have the path."""
+    count = 0
     while cursor.peek():
         walk = Walk(settings)
-        yield from walk.document(cursor)
+        for record in walk.document(cursor):
+            count += 1
+            yield record
         if settings.records and not walk.has_arrived:
             raise walk.nothing_there()
+        if not cursor.peek() and (shortfall := walk.envelope.shortfall(count)):
+            raise UnreadableError(
+                f"{shortfall}, so it is not a full extract. Ask for the whole, or for every page under a name "
+                "with its number, and put {part} in `files`."
+            )

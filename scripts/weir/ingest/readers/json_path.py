@@ -5,6 +5,7 @@ from itertools import chain
 
 from weir.ingest.readers import json_columns, json_records, json_rows, limits
 from weir.ingest.readers.base import Settings, UnreadableError
+from weir.ingest.readers.envelope import TELLING, Envelope
 from weir.ingest.readers.json_cursor import Cursor
 from weir.ingest.readers.nesting import Parent, held
 from weir.ingest.readers.records import Record
@@ -19,6 +20,7 @@ class Walk:
         self._settings = settings
         self.has_arrived = False
         """Whether the path has led to records, or to an empty list where they would be."""
+        self.envelope = Envelope({})
 
     def document(self, cursor: Cursor) -> Iterator[Record]:
         if path := self._settings.records:
@@ -37,11 +39,12 @@ class Walk:
             parent = Parent(names, self._settings)
             yield from parent.handed_down(self._members(cursor, rest, names, parent))
         elif cursor.peek() == "[":
-            is_empty = True
+            is_empty, outer = True, dict(self.envelope.values)
             for _ in cursor.items():
                 is_empty = False
                 yield from self._through(cursor, rest, names, depth + 1)
             self.has_arrived |= is_empty
+            self.envelope.values = outer  # What one of many parents says is not about the whole.
         elif (source := cursor.value()) != "null":
             yield source
 
@@ -84,8 +87,12 @@ class Walk:
             some = [source for place, source in enumerate(cursor.elements()) if place <= limits.COLUMNS]
             if len(beside) < limits.COLUMNS and (names := json_rows.names_in(list(map(json_records.value_of, some)))):
                 beside[key] = names
-        elif (source := cursor.value()) and parent.takes_values:
-            parent.add(key, text(json_records.value_of(source), self._settings.decimal))
+        else:
+            source = cursor.value()
+            if parent.takes_values:
+                parent.add(key, text(json_records.value_of(source), self._settings.decimal))
+            if self._settings.is_whole and TELLING.fullmatch(key):
+                self.envelope.values[key] = json_records.value_of(source)
 
 
 def _sources(cursor: Cursor, settings: Settings) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """One answer of an API: its records, and what it says about the others."""
 
 import json
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -11,18 +10,16 @@ from requests import Response
 
 from weir.contracts.pull.stores import Rest
 from weir.errors import WeirError
+from weir.ingest.readers.envelope import Envelope
 from weir.text.names import fold
 from weir.text.terminal import some
 
 # These match the dotted paths of the values around the records.
 RECORDS = r"(.*\.)?(data|items|results?|records|rows|entries|values?|content|objects)"
-NEXT = r"(.*\.)?next[\w-]*(\.(href|url|uri|link))?"
 TOKEN = r".*(next|cursor|token|continu|marker|after|scroll|offset).*"
-MORE = r"(.*\.)?(has_?)?(more|next_?page|next|is_?truncated)(_?(results|items|records))?"
-TOTAL = r"(.*\.)?(total_?(count|items|results|records|elements|entries|size|rows)?|count)"
 
 
-class Page:
+class Page(Envelope):
     def __init__(self, response: Response, source: Rest) -> None:
         self.response = response
         try:
@@ -30,30 +27,21 @@ class Page:
         except ValueError:
             kind = response.headers.get("Content-Type", "no type")
             raise WeirError(f"The API's answer is not JSON, or is cut short. It has {kind}.") from None
-        self.values = dict(_flat(self.body))
+        super().__init__(dict(_flat(self.body)))
         if any(self.like(r"errors?(\..*)?").values()):
             raise WeirError("The API answered 200 with an error in the body, so its records may not be all.")
         self.records = self._records(source)
 
-    def like(self, pattern: str) -> dict[str, Any]:
-        return {path: value for path, value in self.values.items() if re.fullmatch(pattern, path, re.IGNORECASE)}
-
     @property
     def link(self) -> str | None:
         """The address of the next page, from the header Link or from the body."""
-        links = [value for value in self.like(NEXT).values() if re.match(r"https?://|[/?]", str(value))]
-        return self.response.links.get("next", {}).get("url") or next(iter(links), None)
+        return self.response.links.get("next", {}).get("url") or super().link
 
     @property
     def total(self) -> int | None:
         """How many records there are in all, if it says."""
-        said = [*self.like(TOTAL).values(), *map(self.response.headers.get, ("X-Total-Count", "X-Total"))]
-        return max((int(value) for value in said if str(value).isdecimal()), default=None)
-
-    @property
-    def has_more(self) -> bool | None:
-        flags = [value for value in self.like(MORE).values() if isinstance(value, bool)]
-        return any(flags) if flags else None
+        said = [super().total, *map(self.response.headers.get, ("X-Total-Count", "X-Total"))]
+        return max((int(str(value)) for value in said if str(value).isdecimal()), default=None)
 
     def _records(self, source: Rest) -> list[Any]:
         lists = {path: value for path, value in self.values.items() if isinstance(value, list)}

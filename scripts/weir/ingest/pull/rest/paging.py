@@ -16,7 +16,8 @@ from dlt.sources.helpers.rest_client import RESTClient
 from weir.contracts.pull.stores import PLACEHOLDER, Rest
 from weir.errors import WeirError
 from weir.ingest.pull.outlet import UnavailableError
-from weir.ingest.pull.rest.page import NEXT, TOKEN, Page
+from weir.ingest.pull.rest.page import TOKEN, Page
+from weir.ingest.readers.envelope import NEXT
 from weir.state.files import digest
 
 MOST_PAGES = 100_000
