@@ -1,8 +1,20 @@
+{#- (delivery_id, question) for each new file whose rows would count twice. -#}
+{% macro overlaps(contract) %}
+select delivery_id, min(question) as question
+from (
+    {{ weir.repeating_files(contract) | trim | indent }}
+    union all
+    {{ weir.renamed_copies(contract) | trim | indent }}
+) as questions
+group by delivery_id
+{% endmacro %}
+
+
 {#-
     The new files that repeat much of another, as dumps and running totals do. Without a key both would count, so the
     contract must say whether they should. Only the ends of the new files, and of the last that were published, are read.
 -#}
-{% macro overlaps(contract) %}
+{% macro repeating_files(contract) %}
 {%- set settings = contract.settings %}
 {%- if contract.key or settings.extract or settings.when_repeated == 'count' %}
 {{ weir.no_rows({'delivery_id': 'integer', 'question': 'varchar'}) }}
@@ -36,6 +48,50 @@ from (
     having count(*) >= 3 and {{ 5 if settings.event_time else 2 }} * count(*) >= least(max(compared_rows), max(other_rows))
 ) as pairs
 group by delivery_id
+{%- endif %}
+{% endmacro %}
+
+
+{#-
+    The new files that differ from another of their date by words added to a path column, as "Copy of north" does from
+    "north", and that have half of its rows. Neither sign is enough: there is a York and a New York, and branches share lists.
+-#}
+{% macro renamed_copies(contract) %}
+{%- set own = contract.columns.values() | rejectattr('settings.from_path') | list %}
+{%- set places = contract.columns.values() | map(attribute='settings.from_path') | select | reject('eq', 'date') | list %}
+{%- if not (own and places) %}
+{{ weir.no_rows({'delivery_id': 'integer', 'question': 'varchar'}) }}
+{%- else %}
+{%- set files -%}
+    select
+        delivery_id, path, path_values, batch_date, records, delivery_id not in {{ weir.published_deliveries() }} as is_new,
+        translate(lower(path_values), '_-.()/', '      ') as words
+    from deliveries where status is null
+{%- endset %}
+{%- set holds = "' ' || replace({0}.words, ' ', '  ') || ' ' like '% ' || replace({1}.words, ' ', ' % ') || ' %'" %}
+select
+    _file as delivery_id,
+    'by its name and its rows it is a copy of ' || _other_path || ', and both would count. If it is a correction, give it '
+        || 'that name and discard this one. Accept it if these are rows of its own' as question
+from (
+    select _file, _other_path, _fewer, count(*) filter (where _delivery_id = _file) as here, count(*) filter (where _delivery_id <> _file) as there
+    from {{ contract.screened }}
+    inner join (
+        select
+            one.delivery_id as _file, other.path as _other_path, least(one.records, other.records) as _fewer,
+            case when is_own then one.delivery_id else other.delivery_id end as _compared
+        from ({{ files }}) as one
+        inner join ({{ files }}) as other
+            on coalesce(cast(one.batch_date as varchar), '') = coalesce(cast(other.batch_date as varchar), '')
+        cross join (values (true), (false)) as sides (is_own)
+        where one.is_new and one.path_values <> other.path_values
+            and ({{ holds.format('one', 'other') }} or not other.is_new and {{ holds.format('other', 'one') }})
+    ) as pairs on _delivery_id = _compared
+    where _errors is null
+    group by _file, _other_path, _fewer, {{ weir.row_hash(own) }}
+) as compared
+group by _file, _other_path, _fewer
+having sum(least(here, there)) >= 3 and 2 * sum(least(here, there)) >= _fewer
 {%- endif %}
 {% endmacro %}
 

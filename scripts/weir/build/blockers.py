@@ -14,7 +14,7 @@ from weir.build.start import Build
 from weir.build.versions import tested_by
 from weir.contracts import Contract
 from weir.engines.base import Engine
-from weir.ingest.landing import rereading
+from weir.ingest.landing import rereading, strays
 from weir.ingest.pull import discards, settling
 from weir.privacy.lineage import Lineage, Personal
 from weir.privacy.masking import masked
@@ -47,6 +47,7 @@ def blockers(engine: Engine, build: Build, results: list[dict[str, Any]]) -> lis
         *settling.failures(build.home, build.contracts),
         *discards.blockers(connection, build.home, build.contracts),
         *rereading.blockers(connection, build.contracts, build.invocation.project),
+        *strays.blockers(connection, build.contracts, build.inbox.unmatched),
         *_unaccounted(connection, build),
         *changes.blockers(connection, {feed: contracts[feed].file for feed in build.versions.staged_feeds()}),
         *_missing_files(connection, build),

@@ -165,12 +165,24 @@ def test_a_file_that_repeats_the_rows_of_another_is_held_until_the_contract_says
         send(project, f"{feed}/2024-01-02.csv", rows(ids))
     project.write("models/every_day.sql", "select * from {{ ref('stg_daily') }}")
     project.write("models/by_day.sql", "select _batch_date as day, id, n from {{ ref('every_day') }}")
-    assert "rows are also in running/2024-01-01.csv" in project.build(expect=1).output
-    assert project.rows("select feed from audit.deliveries where status = 'held' order by 1") == [
-        ("dump",),
-        ("meant",),
-        ("running",),
+    project.add_feed(
+        "shops", COLUMNS | {"shop": ("varchar", {"meta": {"from_path": "shop"}})}, files="{shop}_{date}.csv"
+    )
+    shops = {"york": range(4), "Copy of york": [0, 1, 2, 9], "new york": range(3, 7), "yorkley": range(4)}
+    for shop, ids in shops.items():
+        send(project, f"shops/{shop}_2024-01-01.csv", rows(ids))
+    stray = project.deliver("chance/2024-01-01_corrected.csv", "id,n\n0,1\n")
+    output = project.build(expect=1).output
+    assert "may be a correction of chance/2024-01-01.csv" in output
+    stray.unlink()
+    assert "rows are also in running/2024-01-01.csv" in output and "a copy of shops/york_2024-01-01.csv" in output
+    assert project.rows("select path from audit.deliveries where status = 'held' order by 1") == [
+        ("dump/2024-01-02.csv",),
+        ("meant/2024-01-02.csv",),
+        ("running/2024-01-02.csv",),
+        ("shops/Copy of york_2024-01-01.csv",),
     ]
+    project.weir("discard", "shops/Copy of york_2024-01-01.csv", "--reason", "a copy")
     project.add_feed("running", COLUMNS, key="id")
     project.add_feed("dump", COLUMNS, extract="full")
     project.add_feed("meant", COLUMNS, files="*.csv", extract="incremental")

@@ -8,10 +8,17 @@ import pytest
 
 from harness import Project
 from weir.ingest.landing.content import may_be_growing
+from weir.ingest.landing.strays import namesakes
 from weir.scaffold.writing import write_new
 from weir.state.files import FRESH_SECONDS, backdate, is_fresh
 
 COLUMNS = {"id": "integer", "n": "integer"}
+
+
+def test_a_stray_file_may_be_named_after_a_delivery():
+    alike = ["f/Copy of PAY_1.csv", "f/pay_1 (2).csv", "f/pay_1_corrected.csv.gz", "f/pay_1b.csv"]
+    others = ["f/pay_10.csv", "f/repay_1.csv", "f/pay_1_notes.txt", "f/done/pay_1.csv", "f/pay_1.csv", "f/_.csv"]
+    assert list(namesakes(alike + others, ["f/pay_1.csv"])) == [(stray, "f/pay_1.csv") for stray in alike]
 
 
 @pytest.mark.parametrize(
