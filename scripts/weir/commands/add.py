@@ -35,7 +35,7 @@ def _place(context: click.Context, argument: click.Parameter, value: str) -> str
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order of 01/02/2024.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
 @click.option("--negative", type=click.Choice(["CR", "DR"]), help="The negative side, of numbers marked CR or DR.")
-@click.option("--missing", multiple=True, metavar="NUMBER|none", help="A code for no value, such as -999. Repeatable.")
+@click.option("--missing", multiple=True, metavar="CODE|none", help="A code for no value, such as -999. Repeatable.")
 @click.option("--doubtful-lines", type=click.Choice(["skip", "keep"]), help="For lines that may be totals or notes.")
 @click.option("--encoding", help="The text's encoding if it is not UTF-8, such as cp1252.")
 @click.option("--null", "nulls", multiple=True, help="A marker for no value, in place of the usual ones. Repeatable.")

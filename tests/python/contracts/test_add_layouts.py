@@ -14,6 +14,8 @@ MEMBERS = "member_id,town,joined\n1,Ely,2020-01-01\n2,Rye,2021-05-05\n3,Diss,202
 DUMPS = {"m_2025-03-01.csv": MEMBERS + "5,Hay,2023-01-01\n", "m_2025-03-02.csv": MEMBERS.replace("Ely", "Usk")}
 SEEN = "what,updated_at\nowl,2025-03-01 10:00\n"
 RESENT = {"2025-03-01.csv": SEEN, "2025-03-02.csv": SEEN, "2025-03-03.csv": SEEN.replace("owl", "bat")}
+WEEK = "pay_ref,paid_on\nP1,2025-03-01\nP2,2025-03-02\nP3,2025-03-07\n"
+NEXT_WEEK = "pay_ref,paid_on\nP4,2025-03-08\nP5,2025-03-09\nP6,2025-03-14\n"
 FEEDS = {
     "dumps": (DUMPS, "--extract full --key member_id"),
     "all_rows": (DUMPS, "--extract incremental"),
@@ -79,6 +81,7 @@ def test_a_second_dump_or_an_overwrite_doubles_nothing(shop):
         ({"2025-03-01.csv": "id,paid\n1,5\n2,6\n", "2025-03-02.csv": "id,paid\n1,7\n2,8\n"}, "", "--key id"),
         ({"2025-03-01.csv": "who,job\nAl,cook\n", "2025-03-02.csv": "who,job\nAl,cook\nBo,vet\n"}, "", "--key COLUMN"),
         ({f"{n}.csv": f"id,x,exported_at\n1,a,2025-03-0{n}\n2,b,2025-03-0{n}\n" for n in (1, 2)}, "", "--key id"),
+        ({"2025-03-07.csv": WEEK, "2025-03-14.csv": NEXT_WEEK + "P3,2025-03-07\n"}, "", "--key pay_ref"),
         (RESENT, "--extract incremental", "--when-repeated count"),
     ],
 )
@@ -92,6 +95,12 @@ def test_it_asks_and_writes_nothing(tmp_path, files, options, advice):
 @pytest.mark.parametrize("feed", ["stores", "customers", "ledger"])
 def test_the_samples_changes_are_not_taken_for_dumps(tmp_path, feed):
     weir(new_project(tmp_path), "add", feed, REPOSITORY / "sample/inbox" / feed)
+
+
+def test_a_reference_that_no_file_repeats_must_stay_unique(tmp_path):
+    project = new_project(tmp_path)
+    assert "sent again stops the build" in add(project, "f", {"2025-03-07.csv": WEEK, "2025-03-14.csv": NEXT_WEEK})
+    assert "- unique  #" in (project.root / "models/staging/f/f.yml").read_text()
 
 
 @pytest.mark.parametrize("days", [1, 3])

@@ -24,6 +24,9 @@ CODES = {
     "fee": (["4.50", "-9999.00", "7.25"], ["-9999"]),
     "nox": ([*SPREAD[:36], *["-300"] * 4], ["-300"]),
     "age": ([*map(str, range(20, 56)), *["-1"] * 4], ["-1"]),
+    "turbidity": ([*SPREAD[:32], *["-1"] * 8], ["-1"]),
+    "closed_on": (["2025-03-01", "1900-01-01", "1899-12-30"], ["1899-12-30", "1900-01-01"]),
+    "built_on": (["1900-01-01", "1904-05-06", "1990-02-03"], []),
     "amount": (["12.50", "-200.00", "31.00"], []),
     "takings": (["$12.50", "-$200.00", "$31.00"], []),
     "betrag": (["19.99", "450.00", "-200.00", "120.50"], []),
@@ -65,6 +68,14 @@ def test_a_code_holds_only_where_it_is_no_real_value(tmp_path):
     proposal = proposed(tmp_path, table, missing=["-200"])
     assert [column.settings for column in proposal.columns] == [{"missing": [-200]}, {"missing": [-200]}, {}, {}]
     assert "missing" not in proposal.settings and proposal.columns[0].empty_rows == 1
+
+
+def test_a_date_that_is_a_code_becomes_a_null_marker_as_it_is_spelled(tmp_path):
+    table = {"closed_on": ["13/03/2025", "30/12/1899", "NULL"], "n": ["0", "1", "2"]}
+    proposal = proposed(tmp_path, table, missing=["1899-12-30"])
+    closed, n = proposal.columns
+    assert closed.settings["nulls"][-1] == "30/12/1899" and (closed.empty_rows, n.empty_rows) == (2, 0)
+    assert not any("missing" in name for name in proposal.settings)
 
 
 def test_a_suspected_code_may_be_called_real(tmp_path):

@@ -114,7 +114,8 @@ def _is_unusual_code(code: float, others: Others | None, is_money: bool) -> bool
 
 
 def _is_ordinary_code(code: float, rows: int, others: Others) -> bool:
-    is_common = rows > max(others.most_rows, 2) and others.distinct >= 10 and others.is_apart(code)
+    is_spike = code < 0 <= others.low and rows > 3 * others.most_rows
+    is_common = rows > max(others.most_rows, 2) and others.distinct >= 10 and (is_spike or others.is_apart(code))
     return is_common or (code <= -100 and others.distinct > 1 and others.is_far(code, 3 if rows == 1 else 2))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 from tqdm import tqdm
 
-from weir.contracts.propose import codes, naming, rules
+from weir.contracts.propose import codes, date_codes, naming, rules
 from weir.contracts.propose.sources import Source
 from weir.contracts.propose.types import Reading, find_order, find_reading
 from weir.contracts.propose.values import Spelling, Values
@@ -23,8 +23,8 @@ class Column(Reading):
     is_keyword: bool
     looks_personal: bool
     has_commas: bool
-    likely_codes: list[float] = field(default_factory=list)
-    """Numbers that may stand for no value, while nobody has said which do."""
+    likely_codes: list[str] = field(default_factory=list)
+    """Numbers or dates that may stand for no value, while nobody has said which do."""
     tests: list[str] = field(default_factory=list)
     """Each is one line of YAML."""
 
@@ -90,12 +90,14 @@ def _may_have_codes(name: str, reading: Reading) -> bool:
     return reading.is_number and not naming.ID.search(name) and not naming.CODE.search(name)
 
 
-def _consider_codes(values: Values, name: str, reading: Reading, given: Spelling) -> list[float]:
+def _consider_codes(values: Values, name: str, reading: Reading, given: Spelling) -> list[str]:
     """Give the reading the `missing` codes that hold for it. If none were given, return those to ask about."""
+    if reading.data_type in ("date", "timestamp"):
+        return date_codes.consider(values, reading, given)
     if not _may_have_codes(name, reading):
         return []
     if "missing" not in given:
-        return codes.likely(values, name, reading)
+        return list(map(codes.written, codes.likely(values, name, reading)))
     if found := codes.holding(values, name, reading, [float(code) for code in given["missing"]]):
         reading.settings["missing"] = [int(code) if code.is_integer() else code for code in found]
         reading.remark = f"No value: {', '.join(map(codes.written, found))}. {reading.remark}".strip()

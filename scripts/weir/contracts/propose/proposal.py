@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from weir.contracts import Feed
 from weir.contracts.propose import (
+    date_codes,
     keys,
     layout,
     naming,
@@ -45,7 +46,7 @@ class Proposal:
     columns: list[Column] = field(default_factory=list)
     likely_key: keys.LikelyKey | None = None
     is_guarded: bool = False
-    """A `unique` test looks out for a second dump."""
+    """A `unique` test looks out for rows that come again."""
     notes: list[str] = field(default_factory=list)
     monitoring: Monitoring = field(default_factory=Monitoring)
     waits_for: list[str] = field(default_factory=list)
@@ -79,7 +80,11 @@ def propose(files: Mapping[str, Path], given: Mapping[str, Any], parents: Parent
     """`given` holds contract settings. Raises WeirError, with every question at once, if more are needed."""
     given = dict(given)
     answer = given.pop("doubtful_lines", None)
+    days = [code for code in given.get("missing", []) if code in date_codes.ZERO_DAYS]
+    if days:
+        given["missing"] = [code for code in given["missing"] if code not in days]
     reading, weir = _reader_settings(given), Macros()
+    given |= {"missing_days": days} if days else {}
     proposal = Proposal(
         {"files": None, **given}, {reading.format or readers.format_of(file) for file in files.values()}
     )
@@ -178,7 +183,8 @@ def _consider_repeats(proposal: Proposal, connection: Connection, value: repeats
         proposal.notes += keys.consequences(connection, [value(column) for column in key])
     else:
         proposal.likely_key = keys.likely_key(connection, proposal.filled, value)
-    if proposal.is_undecided and len({source.values.get("date") for source in proposal.sources}) == 1:
+    is_one_delivery = len({source.values.get("date") for source in proposal.sources}) == 1
+    if proposal.is_undecided and (proposal.likely_key or is_one_delivery):
         proposal.is_guarded = repeats.guard(connection, proposal.filled, proposal.likely_key, value)
 
 

@@ -24,7 +24,7 @@ DUMP_SHARE = 0.5
 def check_for_dumps(
     connection: Connection, sources: list[Source], columns: list[Column], key: LikelyKey | None, value: Value
 ) -> list[str]:
-    """Ask if the same things come in file after file. Otherwise give a note on the rows that do come again."""
+    """Ask if the same things come in file after file, or periods overlap. Otherwise note the rows that come again."""
     own = [c for c in columns if c.settings.get("from_path") != "date" and not naming.EXPORTED.search(c.name)]
     identity = [c for c in own if not key or c.name == key.name or c.holds_dates or "from_path" in c.settings]
     if not identity:
@@ -47,9 +47,16 @@ def check_for_dumps(
             f"  --key {name}: each has new and changed rows; keep the latest row of each key",
             "  --extract incremental: every row of every file counts",
         )
-    if not key and (repeated := _overlap(connection, row, [s.same_as or s.name for s in sources])[0]):
-        return [f"Rows that are also in another file: {repeated:,}. Without a key, they count in each."]
-    return []
+    whole = f"hash({', '.join(map(value, own))})"
+    repeated = _overlap(connection, whole, [s.same_as or s.name for s in sources])[0]
+    if repeated and key and any(column.holds_dates for column in own):
+        ask(
+            f"The files overlap: {repeated:,} row(s) are in two, with the same {key.name} and date. Add one of:",
+            f"  --key {key.name}: keep the latest row of each key",
+            "  --extract incremental: every row of every file counts",
+        )
+    note = f"Rows that are also in another file: {repeated:,}. Without a key, they count in each."
+    return [note] if repeated and not key else []
 
 
 def _overlap(connection: Connection, row: str, files: list[str]) -> tuple[int, int]:
@@ -66,7 +73,7 @@ def _overlap(connection: Connection, row: str, files: list[str]) -> tuple[int, i
 
 
 def guard(connection: Connection, filled: list[Column], key: LikelyKey | None, value: Value) -> bool:
-    """One delivery cannot show whether the next will be a dump, so add a test for that. Says whether it did."""
+    """The files cannot show whether the next will repeat their rows, so add a test for that. Says whether it did."""
     column = next((column for column in filled if not key or column.name == key.name), None)
     if column is None or "from_path" in column.settings:
         return False

@@ -2,7 +2,6 @@
 
 from typing import Any, NoReturn
 
-from weir.contracts.propose import codes
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.file_patterns import families
 from weir.errors import WeirError
@@ -40,6 +39,7 @@ def settle(settings: dict[str, Any], columns: list[Column], names: list[str]) ->
 
     questions += _about_sides(settings, columns) + _about_codes(columns)
     settings.pop("missing", None)  # The columns that a code holds for have it.
+    settings.pop("missing_days", None)
     for column in columns:
         if column.type_if_comma and (settings | column.settings).get("decimal") == ",":
             column.data_type = column.type_if_comma
@@ -67,9 +67,9 @@ def _about_sides(settings: dict[str, Any], columns: list[Column]) -> list[str]:
 
 def _about_codes(columns: list[Column]) -> list[str]:
     return [
-        f"{', '.join(column.name for column in columns if code in column.likely_codes)}: {codes.written(code)} stands "
-        f"far from the other values, like a code for no value. Add --missing {codes.written(code)} if it is one, "
-        "or --missing none if every number is real"
+        f"{', '.join(column.name for column in columns if code in column.likely_codes)}: {code} stands "
+        f"far from the other values, like a code for no value. Add --missing {code} if it is one, "
+        "or --missing none if every value is real"
         for code in sorted({code for column in columns for code in column.likely_codes})
     ]
 
