@@ -51,7 +51,8 @@ def test_nothing_is_quarantined_or_flagged(shop):
 @pytest.mark.parametrize("name", SPECTRUM)
 def test_csv_spectrum(shop, name):
     expected = json.loads(shared_data(f"formats/csv-spectrum/json/{name}.json").read_text())
-    assert as_text(shop.published(f"from csv_{name}")) == as_text(row.values() for row in expected)
+    staged = shop.rows(f"select columns('^[^_]') from staging.stg_csv_{name}")  # An address is not published.
+    assert as_text(staged) == as_text(row.values() for row in expected)
 
 
 def test_one_table_in_four_formats(shop):
