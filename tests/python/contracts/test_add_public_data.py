@@ -44,6 +44,11 @@ def as_text(rows):
     return sorted(["" if value is None else str(value) for value in row] for row in rows)
 
 
+def staged(shop, feed):
+    """With the names and addresses, which are not published."""
+    return as_text(shop.rows(f"select columns('^[^_]') from staging.stg_{feed}"))
+
+
 def test_nothing_is_quarantined_or_flagged(shop):
     assert shop.rows("select rule from audit.quarantine union all select rule from audit.warnings") == []
 
@@ -51,8 +56,7 @@ def test_nothing_is_quarantined_or_flagged(shop):
 @pytest.mark.parametrize("name", SPECTRUM)
 def test_csv_spectrum(shop, name):
     expected = json.loads(shared_data(f"formats/csv-spectrum/json/{name}.json").read_text())
-    staged = shop.rows(f"select columns('^[^_]') from staging.stg_csv_{name}")  # An address is not published.
-    assert as_text(staged) == as_text(row.values() for row in expected)
+    assert staged(shop, f"csv_{name}") == as_text(row.values() for row in expected)
 
 
 def test_one_table_in_four_formats(shop):
@@ -65,7 +69,7 @@ def test_avro_parquet_and_orc(shop):
     with shared_data("formats/parquet/delta_encoding_optional_column_expect.csv").open(newline="") as stream:
         _, *expected = csv.reader(stream)
     words = {"Y": True, "N": False}
-    assert as_text(shop.published("from parquet")) == as_text([words.get(v, v) for v in row] for row in expected)
+    assert staged(shop, "parquet") == as_text([words.get(v, v) for v in row] for row in expected)
     with gzip.open(shared_data("formats/orc/decimal.jsn.gz")) as lines:
         numbers = [json.loads(line, parse_float=Decimal)["_col0"] for line in lines]
     assert Counter(number for (number,) in shop.published("from orc")) == Counter(numbers)
