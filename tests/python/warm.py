@@ -20,6 +20,7 @@ from dbt_common.tests import enable_test_caching
 import weir
 from harness import REPOSITORY, Project
 from weir.dbt.templates import keep_compiled_macros
+from weir.errors import WeirError
 
 LIBRARIES = [
     "dbt.task.build",
@@ -32,8 +33,9 @@ LIBRARIES = [
 
 
 def import_everything():
-    for name in LIBRARIES + [module.name for module in pkgutil.walk_packages(weir.__path__, "weir.")]:
-        with contextlib.suppress(ImportError):  # An extra may be absent.
+    modules = pkgutil.walk_packages(weir.__path__, "weir.", onerror=lambda name: None)
+    for name in LIBRARIES + [module.name for module in modules]:
+        with contextlib.suppress(ImportError, WeirError):  # An extra may be absent.
             importlib.import_module(name)
 
 
