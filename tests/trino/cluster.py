@@ -160,7 +160,7 @@ class Cluster:
             "tracing.enabled": "false",
             "plugin.dir": folder / "plugin",
             "catalog.config-dir": folder / "etc/catalog",
-            "query.remote-task.max-error-duration": "5s",
+            "query.remote-task.max-error-duration": "30s",
             "query.max-stage-count": 1000,
             # Five times a second, a node goes through all the tasks that it remembers: by default, those of 15 minutes.
             "task.info.max-age": "30s",
@@ -175,7 +175,7 @@ class Cluster:
         }
         if name == "coordinator":
             node |= {"node-scheduler.include-coordinator": "false", "web-ui.enabled": "false"}
-            node |= {"query-manager.required-workers-max-wait": "5s"}
+            node |= {"query-manager.required-workers-max-wait": "20s"}
         else:
             self.worker_port = port
         files = {
