@@ -30,7 +30,8 @@ def twins(tmp_path_factory, cluster):
         for name, (data_type, spelling) in COLUMNS.items()
     }
     tolerant = {"weir.max_reject_ratio": {"arguments": {"ratio": 1}}}
-    project.add_feed("spellings", {"id": "integer", **columns}, [tolerant], files="{date}.jsonl", format="jsonl")
+    settings = {"files": "{date}.jsonl", "format": "jsonl", "not_records": {"look_for": []}}
+    project.add_feed("spellings", {"id": "integer", **columns}, [tolerant], **settings)
     records = [json.dumps({"id": number, column: text}) for number, (column, text) in enumerate(cases, 1)]
     project.deliver("spellings/2024-01-05.jsonl", "\n".join(records).encode())
     clock_columns = {"file": "integer", "line": "integer", "meter": "varchar", "read_at": "timestamp"}
