@@ -96,7 +96,9 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
             on raw._delivery_id = deliveries.delivery_id
         where {{ weir.is_pending('raw._delivery_id') }}
     {%- endset -%}
-    {%- if not columns or not_records == {'look_for': []} -%}
+    {#- Events and pulled rows are all records. Any sum among them would be an accident of their batch. -#}
+    {%- set is_batch = contract.settings.extract == 'events' or contract.settings.pull and contract.settings.pull.type not in ('s3', 'sftp') -%}
+    {%- if not columns or not_records == {'look_for': []} or is_batch and not not_records -%}
         {{ weir.no_rows({'_delivery_id': 'integer', '_record_number': 'bigint', 'declared': 'varchar', 'suspected': 'varchar', 'finding': 'varchar'}) }}
     {%- else -%}
         {{ weir.odd_lines(cells if not_records.keys() | reject('eq', 'look_for') | list else weir.worth_a_look(cells, columns), columns, not_records) }}

@@ -18,6 +18,7 @@ from weir.state.files import write_atomically
 servers = loopback.servers
 NATS = {"type": "nats", "url": "nats://127.0.0.1:1", "stream": "S"}
 LARGE = {"weir.in_range": {"arguments": {"max": 50_000}, "config": {"severity": "warn", "meta": {"alert": True}}}}
+TOLERANT = rule("weir.max_reject_ratio", ratio=1)
 TESTED = COLUMNS | {"amount": ("decimal(12, 2)", "not_null")}
 
 
@@ -66,8 +67,15 @@ def test_batching_bad_events_expiry_and_alerts(tmp_path, servers):
     pay(0, (1, "10:30:00", 5), (2, "10:29:59", 5), (3, "11:59:00", 50_001), (4, "12:30:00", 50_000))
     pay(2, (4, "12:30:00.5", 7), (4, "12:30:00.123456789", 8))
     project.deliver("paid/2024-01-01_120003_0.jsonl", '{"id": 1, "amount": 199}')
+    amounts = {"north": 12_345, "south": 23_456, "east": 34_567, "west": 70_368}  # The last is the others' sum.
+    sums = "".join(f'{{"id": "{id}", "amount": {amount}}}\n' for id, amount in amounts.items())
+    sources = {"summed": {"extract": "events", "latest_by": "id"}, "summed_file": {}}
+    for feed, settings in sources.items():
+        project.add_feed(feed, {"id": "varchar", "amount": "integer"}, [TOLERANT], files="*", key="id", **settings)
+        project.deliver(f"{feed}/a.jsonl", sums)
     output = project.weir("run").output
 
+    assert project.published("select (select count(*) from summed), count(*) from summed_file") == [(4, 3)]
     assert rows("apart") == rows("together") == [*((id, 3, Decimal(3 * id)) for id in range(1, 10)), (20, 1, 1234)]
     broken = "select string_agg(rule, ' ' order by rule) from audit.quarantine where feed = 'apart' group by path"
     assert project.rows(broken + " order by path") == [(why,) for _, why in BAD] + [("type",), ("unknown_field",)]

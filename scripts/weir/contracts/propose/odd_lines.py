@@ -23,6 +23,7 @@ KINDS = NotRecords().look_for
 SAMPLED_ROWS = 5000
 MOMENT = r"(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}|\d{1,2} \pL{3,9} \d{2,4}|\pL{3,9} \d{1,2},? \d{4}|\d\d?:\d\d)([ T:].*)?"
 NUMBER = r"[^\pL\d]{0,3}\d[^\pL/:]*"
+ONLY_RECORDS: dict[str, list[str]] = {"look_for": []}
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def set_aside(
     connection.execute("create or replace table aside as from landed limit 0")
     names = [name for name in connection.table("landed").columns if name not in OWN_COLUMNS]
     columns = weir.line_columns([_likely(connection, weir, name, given) for name in names], given)
-    if not columns:
+    if not columns or given.get("extract") == "events" or given.get("not_records") == ONLY_RECORDS:
         return []
     source = weir.worth_a_look(cells(columns, is_structured), columns)
     odd = weir.odd_lines(source, columns, {"look_for": [*KINDS, f"{COINCIDENCE}s"]})

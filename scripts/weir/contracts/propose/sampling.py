@@ -11,6 +11,7 @@ from weir.contracts.propose.checking import refuse
 from weir.contracts.propose.choosing import chosen
 from weir.contracts.propose.columns import Column
 from weir.contracts.propose.monitoring import Monitoring
+from weir.contracts.propose.odd_lines import ONLY_RECORDS
 from weir.contracts.propose.proposal import Proposal, propose
 from weir.contracts.propose.rules import WARN
 from weir.contracts.propose.spelling import ask
@@ -33,7 +34,7 @@ SAMPLE_ROWS = 100_000
 """Of a database's table."""
 ROOMY_SCALE = 9
 PARTLY = "Only the source's first part was read. Check what was proposed from its values or names against the rest."
-UNASKED = {"date_order": "ymd", "negative": "CR", "missing": []}
+UNASKED: Record = {"date_order": "ymd", "negative": "CR", "missing": []}
 """A source with types is asked nothing about spelling. These keep the questions back, and reach no contract."""
 
 
@@ -72,6 +73,7 @@ def propose_pulled(feed: str, source: Source, given: Record, example: Path | Non
         outlet = Sample(home, Contract(feed=feed, file="", settings=settings, columns=columns), Entry())
         _fill(outlet, example)
         answers = {name: value for name, value in UNASKED.items() if described.types and name not in given}
+        answers |= {} if source.brings_files else {"not_records": ONLY_RECORDS}
         pattern = given.get("files") if source.brings_files else files
         try:
             with chosen(outlet.journal.inbox, outlet.journal.inbox, given.get("format"), pattern) as choice:
