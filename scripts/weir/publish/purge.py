@@ -20,7 +20,7 @@ Marks = dict[str, list[str]]
 MARKS = "personal"
 """Their key in a manifest."""
 WITHDRAWN = "withdrawn"
-"""In a pinned release's manifest: when each column that it has lost was taken out."""
+"""In the manifest of a pinned release that is older than a mark: when each column that it has lost was taken out."""
 SUCCESSOR = ".successor"
 """The ending of a finished copy of a pinned release, which is about to take its place."""
 
@@ -83,8 +83,8 @@ def _write_successor(store: Store, release: Manifest, columns: list[str], marks:
             _link(release.folder / file, draft.folder / file)
 
     now, provenance = datetime.now(UTC).isoformat(timespec="seconds"), release.provenance | {MARKS: marks}
-    if gone := sorted(set(_columns(release)) - set(_columns(draft))):
-        provenance[WITHDRAWN] = provenance.get(WITHDRAWN, {}) | dict.fromkeys(gone, now)
+    gone = sorted(set(_columns(release)) - set(_columns(draft)))
+    provenance[WITHDRAWN] = provenance.get(WITHDRAWN, {}) | dict.fromkeys(gone, now)
     if isinstance(groups := provenance.get(GROUPS), dict):
         provenance[GROUPS] = {
             name: group | {"tables": [table for table in group["tables"] if table in draft.tables]}

@@ -106,7 +106,7 @@ def test_json_must_keep_text_that_looks_like_a_null(tmp_path, pull):
 
 def test_landed_files_go_and_a_backup_takes_its_position_back(tmp_path):
     project = Project.empty(tmp_path / "project")
-    project.add_feed("feed", COLUMNS, **SETTINGS, files="{date:%Y-%m-%d_%H%M%S}_{version}.*")
+    project.add_feed("feed", COLUMNS, **SETTINGS, nulls=[], files="{date:%Y-%m-%d_%H%M%S}_{version}.*")
     feed = Pulled(project.home, COLUMNS, **SETTINGS)
     send(feed.outlet(), 3)
     project.build()

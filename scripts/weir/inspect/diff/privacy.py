@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import permutations
 
 from weir.publish.manifest import Manifest
-from weir.publish.purge import MARKS, has_new_marks
+from weir.publish.purge import MARKS, WITHDRAWN, has_new_marks
 from weir.state import runs
 from weir.state.home import Home
 
@@ -24,7 +24,9 @@ def withheld_in(home: Home, release: Manifest) -> Withheld:
 def disagree(sides: list[tuple[Manifest, Withheld]]) -> bool:
     """If one takes for personal what another does not, any value of the other may have been made from it."""
     return any(
-        has_new_marks(other, release.provenance.get(MARKS, {})) or withheld & _columns(other)
+        WITHDRAWN in other.provenance
+        or has_new_marks(other, release.provenance.get(MARKS, {}))
+        or withheld & _columns(other)
         for (release, withheld), (other, _) in permutations(sides, 2)
     )
 

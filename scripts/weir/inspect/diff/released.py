@@ -15,7 +15,7 @@ def between(home: Home, first: str, second: str, limit: int) -> Diff:
     keys = _keys() if any(name in before.tables and name in after.tables for name in changed) else {}
     if keys is None:
         notes.append("dbt cannot read the project, so its keys are not known. See why: dbt parse")
-    # A pin may keep a release with a column that has become personal since.
+    # A column of either may have become personal since.
     sides = [before, after, releases.list_releases(home.published)[-1]]
     hides = privacy.disagree([(side, privacy.withheld_in(home, side)) for side in sides])
     notes += [COUNTS_ONLY] if hides and changed else []
