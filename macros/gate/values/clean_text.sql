@@ -38,10 +38,12 @@
 {% macro is_missing_code(expression, spelling) -%}
     {%- set thousands = '\\.' if spelling.decimal == ',' else ',' -%}
     {%- set stored = '(\\.[0-9]+)' ~ weir.stored_number_ending() -%}
-    {%- set bare = weir.replace_all(expression, stored ~ '|' ~ thousands ~ '([0-9]{3})\\b|[^0-9A-Za-z.,(−–+-]', '$1$2') -%}
+    {%- set bare = weir.replace_all(expression, stored ~ '|' ~ thousands ~ '([0-9]{3})\\b|[^\\p{L}\\p{N}.,(−–+-]', '$1$2') -%}
     {%- set signed = weir.replace_all(bare, '\\A[(−–](.*)|\\A(.+)-\\z', '-$1$2') -%}
-    {%- set quick = [] if spelling.decimal == ',' else ['try_cast(%s as double)' % expression] -%}
-    {{ weir.first_of(quick + ["try_cast(replace(%s, ',', '.') as double)" % signed]) }} in ({{ spelling.missing | map('float') | join(', ') }})
+    {#- DuckDB's cast would take two signs. -#}
+    {%- set cast = "try_cast(replace(%s, '+-', '?') as double)" -%}
+    {%- set quick = [] if spelling.decimal == ',' else [cast % expression] -%}
+    {{ weir.first_of(quick + [cast % ("replace(%s, ',', '.')" % signed)]) }} in ({{ spelling.missing | map('float') | join(', ') }})
 {%- endmacro %}
 
 

@@ -225,6 +225,7 @@ CASES = [
     ("serial_1904", OFF_FORMAT, ["0", "43,834"]),
     ("serial_1904", Unread("time of day"), ["43834.5"]),
     ("serial_tokyo", MORNING, ["45296.8125"]),
+    ("coded_integer", Unread("not a whole number"), ["-9,999\u0663", "+-9999", '+"-9999"']),
 ]
 
 FAMILIES = {
