@@ -75,7 +75,7 @@ def _narrowest(values: Values, name: str, given: Spelling) -> Reading:
     elif not _is_size(name) and not naming.ABOUT_MONEY.search(name) and _has_dotted_codes(values, name):
         return Reading(remark="Trailing zeros seem to count, as in the codes 1.1 and 1.10. A number drops them.")
     elif values.count("is_formula and regexp_full_match(bare, '[0-9]+')") > values.present / 2 and not _is_size(name):
-        return Reading(remark="The file marks it as text, so a leading zero is kept.")
+        return Reading(remark="The file marks it as text, so its zeros are kept.")
     else:
         reading = _number(values, name, given) or _moment(values, given) or _time(values)
     if not reading and given.keys() & {"decimal", "date_order"} and (other := find_reading(values, name, {})).choices:
