@@ -38,6 +38,7 @@ CASES = {
     "tariff": (PLANS[:10] * 2, None),
     "visit_id": (TWICE, None),
     "secret_id": (TWICE, None),
+    "rack_id": (TWICE, None),
 }
 
 
@@ -62,6 +63,7 @@ def proposal(tmp_path_factory):
         ("plans", "code", PLANS, {}),
         ("old_plans", "code", PLANS, {}),
         ("visits", "visit_id", TWICE, {}),
+        ("racks", "id", NUMBERS, {"extract": "full"}),
         ("secrets", "id", NUMBERS, {}),
         ("suppliers", "id", NUMBERS, {"late_after_days": "{{ var('days') }}"}),
     ]:

@@ -120,6 +120,8 @@ def _possible_keys(contract: Contract) -> list[schema.Column]:
     if contract.settings.key:
         keys = [c for c in contract.columns if c.name in contract.settings.key and c.kind not in ("date", "timestamp")]
         return keys if len(keys) == 1 and keys[0].kind in KINDS else []
+    if contract.deletes:  # A build refuses a reference to a full extract that has no key.
+        return []
     keys = [c for c in contract.columns if c.kind in KINDS and (naming.ID.search(c.name) or naming.CODE.search(c.name))]
     return sorted(keys, key=lambda c: (c.name != "id", not _names(c.name, contract.feed), not naming.ID.search(c.name)))
 
