@@ -115,7 +115,7 @@ compared as (
     from standing
     window
         copies as (partition by ending, identity order by turn, name, delivery_id desc),
-        alike as (partition by identity order by turn, name, delivery_id desc),
+        alike as (partition by identity order by is_repacked, turn, name, delivery_id desc),
         namesakes as (partition by ending, content, path_values order by precedence)
 ){{ ',\n\n' ~ weir.extracts(contract) | trim if is_full }}
 

@@ -1,5 +1,6 @@
 """Copies, overwrites and the order of files, and the losses that they could cause."""
 
+import gzip
 import json
 
 import pytest
@@ -230,3 +231,15 @@ def test_a_copy_that_stalled_gives_way_to_the_whole_file_in_every_kind_of_feed(p
         feed: [(1, 10), (2, 20), (3, 30)] for feed in [*paths, "log"]
     }
     assert project.rows("select distinct status from audit.deliveries where revision < 3") == [("superseded",)]
+
+
+def test_a_copy_of_an_overwritten_file_is_held_though_that_was_also_gzipped(tmp_path):
+    project, first = Project.empty(tmp_path), "id,n\n3,47\n"
+    project.add_feed("visits", {"id": "integer", "n": "integer"}, when_repeated="ignore")
+    project.deliver("visits/2024-01-12.csv", first)
+    project.build()
+    project.deliver("visits/2024-01-12.csv.gz", gzip.compress(first.encode()))
+    project.deliver("visits/2024-01-12.csv", first + "2,34\n")
+    project.deliver("visits/2024-01-16.csv", first)
+    assert "visits/2024-01-16.csv is held: it is a copy of" in project.build(expect=1).output
+    assert project.rows("select id from stg_visits order by id") == [(2,), (3,)]
