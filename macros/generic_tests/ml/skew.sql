@@ -3,7 +3,7 @@
     {{ config(meta={'show_rows': true}) }}
     {% if execute %}
         {% set pin = weir.metas_behind() | map(attribute='weir_pin') | select | first %}
-        {% set training = weir.pinned(pin, training) if pin else training %}
+        {% set training = weir.pinned(pin, training.identifier) if pin else training %}
         {% set trained, scored = weir.feature_types(training, features), weir.feature_types(model, features) %}
         {% set differences = [] %}
         {% for name in dict(trained, **scored) if trained.get(name) != scored.get(name) %}

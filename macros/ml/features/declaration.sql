@@ -25,7 +25,7 @@
         {% do features.append(weir.declared_feature(column)) %}
     {% endfor %}
     {{ return({
-        'relation': ref(examples), 'columns': node.columns, 'label': node.config.meta.label, 'features': features,
+        'name': examples, 'relation': ref(examples), 'columns': node.columns, 'label': node.config.meta.label, 'features': features,
         'rounds': features | sum(attribute='steps', start=[]) | groupby('number'),
     }) }}
 {% endmacro %}

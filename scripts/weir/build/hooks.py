@@ -4,12 +4,13 @@ import atexit
 import gc
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
-from weir.build import parts, quiet
+from weir.build import parts, pinned, quiet
 from weir.build.finish import finish
 from weir.build.start import Build, start
 from weir.dbt.invocation import current_invocation, leave_for_retry, on_node_finished, outcome_of
@@ -84,6 +85,10 @@ class Hooks:
     def has_todays_code(self, id: str) -> bool:
         record = self.build.versions.records.get(id) if self.build else None
         return bool(self.build and record and record.code == self.build.versions.code.of[id])
+
+    def pinned_tables(self, published: str, pin: str, examples: str, columns: list[str]) -> list[str] | None:
+        versions = self.build and self.build.versions
+        return pinned.tables_to_compare(versions, Path(published), pin, examples, columns) if versions else None
 
     def prepare(self, connection: Connection, build: Build) -> None:
         """Show the engine what has landed. DuckDB is looking at it already."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build.code import Code
+from weir.build.pinned import examples_code
 from weir.build.start import Build
 from weir.state import warehouse
 from weir.state.files import digest
@@ -19,7 +20,7 @@ def provenance(connection: Connection, build: Build, feeds: list[str]) -> dict[s
     """
     return {
         "run_id": build.invocation.id,
-        "code": code_version(build.invocation.project, build.code),
+        "code": {**code_version(build.invocation.project, build.code), "examples": examples_code(build.versions)},
         "vars": build.invocation.parameters.get("vars", {}),
         "contracts": {feed: build.code.contracts[feed] for feed in feeds},
         "deliveries": warehouse.records(connection, deliveries, feeds),

@@ -117,3 +117,21 @@ def test_mistakes_stop_their_models(story, tmp_path):
     assert "A label window of 7 days is given here, and label_days is declared as 14" in output
     assert "No label window is declared" in output
     assert "The pin 'v1' was fitted for other features or steps" in output
+
+
+def test_a_pinned_fit_stops_once_an_edit_changes_its_features(story, tmp_path):
+    """The story's own edit, to the split, changed no feature and stopped nothing."""
+    project = Project(shutil.copytree(story.project.root, tmp_path / "copy", symlinks=True))
+    project.write("models/unpinned.sql", PINNED[1].replace("v1", "v0"))
+    project.edit("models/examples.sql", "days=28", "days=27")
+    output = project.build(expect=1).output
+    assert "The SQL behind examples is not what the pin 'v1' recorded, and does not give the features" in output
+    assert "No pin 'v0'" in output
+
+    # A discard changes the past too, but the features mean what they did. A pin with no record cannot show that.
+    project.write("models/examples.sql", dict(MODELS)["models/examples.sql"])
+    project.write(PINNED[0], "{{ config(materialized='table') }}" + PINNED[1])
+    project.weir("discard", "loans/2026-01-12.csv", "--reason", "sent in error")
+    project.dbt("run", "--select", "+scoring")
+    project.edit("data/published/pins/v1/manifest.json", '"examples": {', '"other": {')
+    assert "The SQL behind examples" in project.dbt("run", "--select", "scoring", expect=1).output
