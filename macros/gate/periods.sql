@@ -2,7 +2,7 @@
     Each of `files`, with the days that it holds and the day from which it is known. All are the feed's own days.
       first_day, last_day       the days that it answers for
       complete_through          the last of them that it can have finished
-      due_on                    the first day that starts with its period over; null until a file has landed on or after it
+      due_on                    the first day that starts with its period over, or on which it landed in turn; null until a file has landed on or after it
       known_from, known_until   null unless it counts, or did until a file of its name corrected it
     What is read from the dates of other files is read from those that landed no later, so no later file changes when
     it is known. The days that it answers for bear only on labels, so they go by all files.
@@ -15,6 +15,8 @@
 {%- set own_day = 'case when %s then %s else batch_date end' % (weir.fully_matches('name', '[0-9-]{10}_[0-9]{6}_.*'), named_on) if contract.pulls_rows else 'batch_date' %}
 {%- set ordinal = "date_diff('day', date '1970-01-01', batch_date)" %}
 {%- set before = 'range between unbounded preceding and 1 preceding' %}
+{%- set arrived_at = 'case when completes then landed_at else first_landed_at end' %}
+{%- set on_time = "date_diff('day', ends_on, %s) <= 7 + date_diff('day', starts_on, ends_on)" %}
 with named as (
     select
         *,
@@ -49,13 +51,14 @@ placed as (
         max(case when verdict = 'accepted' and not is_short then batch_date end) over earlier as previous_date,
         max(case when verdict = 'accepted' then last_day end) over earlier as previous_last_day,
         not completes and coalesce(delivery_id > min(case when counts then delivery_id end) over (partition by name), false) as corrects,
-        -- Arrival says nothing of history that is loaded in bulk, or of files from before the feed's first.
-        coalesce(
-            case when completes then landed_at else first_landed_at end > min(case when counts then landed_at end) over (order by {{ ordinal }})
-            and case when completes then landed_at else first_landed_at end > min(case when counts and date_diff('day', ends_on, landed_on) <= 7 + date_diff('day', starts_on, ends_on) then landed_at end)
-                over (order by {{ ordinal }} desc {{ before }}),
-            false
-        ) as is_overtaken
+        -- Arrival says nothing of files from before the feed's first, or of history while no later period has come on time.
+        case
+            when not coalesce({{ arrived_at }} > min(case when counts then landed_at end) over (order by {{ ordinal }}), false) then null
+            when {{ arrived_at }} > min(case when counts and {{ on_time % 'landed_on' }} then landed_at end)
+                over (order by {{ ordinal }} desc {{ before }}) then 'overtaken'
+            when {{ on_time % 'min(case when counts then landed_on end) over ()' }} then 'in turn'
+        end as arrival,
+        cast({{ weir.local_time(arrived_at, zone) }} as date) as arrived_on
     from shown
     window earlier as (order by {{ ordinal }} {{ before }})
 ),
@@ -63,9 +66,18 @@ placed as (
 known as (
     select
         *,
-        case when counts then {{ weir.add_to_date('greatest(ends_on, case when corrects or is_overtaken then landed_on else ends_on end)', 1) }} end as known_from,
-        {% if is_timed %}case when starts_on = own_day and ends_on = dated then least(own_day, {{ named_on }}) else {{ weir.add_to_date('ends_on', 1) }} end
-        {%- else %}{{ weir.add_to_date('ends_on', 1) }}{% endif %} as over_on
+        case when counts then greatest({{ weir.add_to_date('ends_on', 1) }}, case
+            when corrects or arrival = 'overtaken' then {{ weir.add_to_date('landed_on', 1) }}
+            when arrival = 'in turn' then arrived_on
+            else ends_on
+        end) end as known_from,
+        case
+            when arrival = 'in turn' and arrived_on > ends_on then arrived_on
+            {%- if is_timed %}
+            when starts_on = own_day and ends_on = dated then least(own_day, {{ named_on }})
+            {%- endif %}
+            else {{ weir.add_to_date('ends_on', 1) }}
+        end as over_on
     from placed
 )
 

@@ -75,7 +75,8 @@ where _delivery_id in (
 union
 select {{ key }} from {{ contract.screened }}
 where {{ reference.column }} in (
-    select _member from ({{ weir.known_members(reference) }}) as members where _member_known_from in <pending parts>
+    select _member from ({{ weir.known_members(reference) }}) as members
+    where _member_known_from in <pending parts> and _rows_from < _member_known_from
 )
 {%- endfor %}
 {% endmacro %}

@@ -14,7 +14,7 @@
 {% endmacro %}
 
 
-{% macro versions_query(contract, where='true') %}
+{% macro versions_query(contract, where='true', with_deletions=false) %}
 {%- set key, never = weir.key_columns(contract), "date '9999-12-31'" %}
 {%- set event_time, zone = contract.columns.get(contract.settings.event_time), weir.zone_of(contract) %}
 with dated as {{ weir.not_materialized() }} ({{ weir.dated_rows(contract, where) | indent }}
@@ -35,6 +35,7 @@ contested as (
         union all
         select {{ key }} from {{ contract.screened }}
         where _delivery_id in (select delivery_id from {{ contract.deliveries }} where status = 'superseded')
+            {{- ' or _errors is not null' if weir.required_references(contract) }}
     )
     window latest_first as (partition by {{ key }} order by {{ weir.latest_first(weir.latest_by(contract)) }})
 ),
@@ -59,13 +60,13 @@ spans as (
 
 select
     {{ contract.columns.values() | map(attribute='sql') | join(', ') }},
-    {{ 'cast(%s as date) as ' % weir.local_time(event_time.sql, zone) if event_time and zone }}_event_date,
+    {{ '_is_deleted, ' if with_deletions }}{{ 'cast(%s as date) as ' % weir.local_time(event_time.sql, zone) if event_time and zone }}_event_date,
 {%- if key %}
     coalesce(_from, _known_from) as _known_from,
     nullif(_until, {{ never }}) as _known_until
 from dated
 left join spans using (_delivery_id, _record_number)
-where coalesce(_from < _until, true) and not _is_deleted
+where coalesce(_from < _until, true){{ ' and not _is_deleted' if not with_deletions }}
 {%- else %}
     _known_from,
     _withdrawn_on as _known_until
@@ -74,12 +75,16 @@ from dated
 {% endmacro %}
 
 
-{#- A row is known once its file is, and once each row that it must refer to is: until then it was in quarantine. -#}
+{#-
+    A row is known once its file is, and once each row that it must refer to is: until then it was in quarantine.
+    It stays known if that row is taken away, so today's verdict on the reference does not keep it out.
+-#}
 {% macro dated_rows(contract, where='true') %}
 {%- do weir.require_history(contract) %}
 {%- set references, days = weir.required_references(contract), ['_file_known_from'] %}
 {%- for reference in references %}{% do days.append('coalesce(reference_%d._member_known_from, _file_known_from)' % loop.index) %}{% endfor %}
 {%- set known_from = 'greatest(%s)' % days | join(', ') if references else days[0] %}
+{%- set row_day = 'least(coalesce(_event_date, _batch_date), _batch_date)' %}
 select valid.*, {{ known_from }} as _known_from
 from (
     select *
@@ -90,39 +95,54 @@ from (
         where known_from is not null
     ) as files on _delivery_id = _file
     where _errors is null
+    {%- if references %} or {{ weir.fully_matches("_errors || ','", '((%s),)+' % references | map(attribute='pattern') | join('|')) }}{% endif %}
 ) as valid
 {%- for reference in references %}
 left join ({{ weir.known_members(reference) | indent }}
 ) as reference_{{ loop.index }}
     on valid.{{ reference.column }} = reference_{{ loop.index }}._member and ({{ reference.where }})
+    and {{ row_day }} >= reference_{{ loop.index }}._rows_from and {{ row_day }} < reference_{{ loop.index }}._rows_until
 {%- endfor %}
 where (_withdrawn_on is null or {{ known_from }} < _withdrawn_on) and ({{ where }})
+{%- for reference in references %}
+    and (reference_{{ loop.index }}._member is not null or coalesce(strpos(',' || _errors || ',', {{ weir.literal(',' ~ reference.id ~ ',') }}), 0) = 0)
+{%- endfor %}
 {%- endmacro %}
 
 
+{#- A member's version lets in the rows that are dated before it ended, or before it was deleted, if no earlier version did. -#}
 {% macro known_members(reference) %}
-select {{ reference.field }} as _member, min(_known_from) as _member_known_from
-from ({{ weir.dated_rows(reference.contract) | indent }}
+select
+    *,
+    coalesce(max(_rows_until) over (
+        partition by _member order by _member_known_from, _rows_until rows between unbounded preceding and 1 preceding
+    ), date '0001-01-01') as _rows_from
+from (
+    select
+        {{ reference.field }} as _member,
+        _known_from as _member_known_from,
+        case when _is_deleted then _known_from else coalesce(_known_until, date '9999-12-31') end as _rows_until
+    from ({{ weir.versions_query(reference.contract, with_deletions=true) | indent(8) }}
+    ) as versions
 ) as members
-group by {{ reference.field }}
 {%- endmacro %}
 
 
 {#- A contract's references to other feeds that keep a row in quarantine while they are broken. -#}
 {% macro required_references(contract) %}
     {% set references = [] %}
-    {% for test in contract.tests if test.test_metadata.name == 'relationships' and test.config.severity | lower == 'error' %}
-        {% for id in test.depends_on.nodes if id != test.attached_node and id in graph.nodes %}
-            {% set meta = graph.nodes[id].config.meta %}
-            {% if meta.weir_role == 'staging' %}
-                {% do references.append({
-                    'column': weir.tested_column(test, contract).sql,
-                    'where': test.config.where or 'true',
-                    'contract': weir.contract(meta.weir_feed),
-                    'field': test.test_metadata.kwargs.field,
-                }) %}
-            {% endif %}
-        {% endfor %}
+    {% for rule in weir.row_rules(contract) if rule.severity == 'error' and rule.parent in graph.nodes %}
+        {% set meta = graph.nodes[rule.parent].config.meta %}
+        {% if meta.weir_role == 'staging' %}
+            {% do references.append({
+                'id': rule.id,
+                'pattern': modules.re.escape(rule.id),
+                'column': contract.columns[rule.column].sql,
+                'where': rule.test.config.where or 'true',
+                'contract': weir.contract(meta.weir_feed),
+                'field': rule.test.test_metadata.kwargs.field,
+            }) %}
+        {% endif %}
     {% endfor %}
     {{ return(references) }}
 {% endmacro %}

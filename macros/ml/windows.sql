@@ -1,4 +1,4 @@
-{#- Each day that starts with one of the feed's periods newly over. -#}
+{#- Each day by which one more of the feed's periods was over, and had its file. -#}
 {% macro cutoffs(feed) -%}
     {%- do [ref('deliveries_' ~ feed), execute and weir.require_history(weir.contract(feed))] -%}
     select due_on as as_of, due_on = max(due_on) over () as is_latest
@@ -13,23 +13,31 @@
 {%- endmacro %}
 
 
-{#- A feed's own watermark only names the feed, whose files say more. Any other is a further limit, and decides
-    alone if it may be that of several feeds, as a column may. -#}
+{#- A feed's own watermark only names the feed, whose files say more. Any other is a further limit. If it may be that
+    of several feeds, as a column may, the window must be whole in each that it falls in, and there must be one. -#}
 {% macro complete_in(as_of, days, watermark, feed, event_time=none) %}
     {% for name in weir.as_list(feed) %}{% do ref('deliveries_' ~ name) %}{% endfor %}
     {% set contracts, days, conditions = weir.feeds_behind(feed, event_time, watermark), weir.label_days(days), [] %}
-    {% set contracts = [] if watermark and feed is none and contracts | length > 1 else contracts %}
-    {% if execute and (feed is none and contracts | length > 1 or not (contracts or watermark)) %}
+    {% set is_in_doubt = feed is none and contracts | length > 1 %}
+    {% if execute and not watermark and (is_in_doubt or not contracts) %}
         {{ exceptions.raise_compiler_error(
             'A label window is complete once the feed of its events has all its files, and here that could be '
             ~ (contracts | join(' or ', 'feed') or 'any feed') ~ ". Name it, as in feed='orders', or list several."
         ) }}
     {% endif %}
     {% set start = weir.local_time(as_of, weir.shared_zone(contracts)) %}
+    {% set day = 'cast(' ~ start ~ ' as date)' %}
     {% for contract in contracts %}
-        {% set day = 'cast(' ~ start ~ ' as date)' %}
-        {% do conditions.append('(%s, case when %s > %s then 1 else 0 end) in (%s\n)' % (day, start, day, weir.whole_windows(contract, days))) %}
+        {% set is_whole = '(%s, case when %s > %s then 1 else 0 end) in (%s\n)' % (day, start, day, weir.whole_windows(contract, days)) %}
+        {% set vote -%}
+            case when {{ is_whole }} then 1
+            when {{ day }} <= (select max(last_day) from {{ contract.deliveries }} where status = 'accepted')
+                and {{ start }} + {{ weir.day_span(days) }} > (select min(first_day) from {{ contract.deliveries }} where status = 'accepted')
+            then -{{ loop.length }} else 0 end
+        {%- endset %}
+        {% do conditions.append(vote if is_in_doubt else is_whole) %}
     {% endfor %}
+    {% set conditions = [conditions | join(' + ') ~ ' > 0'] if is_in_doubt else conditions %}
     {% if watermark and not (contracts and watermark | trim == weir.watermark_of(contracts[0], contracts[0].deliveries) | trim) %}
         {% do conditions.append('%s + %s <= %s + %s' % (start, weir.day_span(days), watermark, weir.day_span(1))) %}
     {% endif %}

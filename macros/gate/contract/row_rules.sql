@@ -93,7 +93,7 @@
         {% set is_broken = column.sql ~ ' is not null and ' ~ column.sql ~ ' not in (' ~ members ~ ')' %}
         {% set was_member = weir.was_member(test, column.sql) %}
         {% set is_broken = is_broken ~ (' and not ' ~ was_member if was_member else '') %}
-        {{ return(dict(weir.rule('reference', column.name, is_broken, 'is not in ' ~ parent.name, 'integrity'), parent=id)) }}
+        {{ return(dict(weir.rule('reference', column.name, is_broken, 'is not in ' ~ parent.name, 'integrity'), parent=id, test=test)) }}
     {% endfor %}
     {{ return(none) }}
 {% endmacro %}

@@ -9,6 +9,7 @@ feeds as (
     select
         'pos' as source_system,
         min(batch_date) as first_day,
+        max(case when date_diff('day', batch_date, due_on) > 1 then due_on end) as caught_up_on,
         {{ weir.watermark('transactions') }} as watermark
     from {{ ref('deliveries_transactions') }}
     where status = 'accepted'
@@ -18,6 +19,7 @@ feeds as (
     select
         'web' as source_system,
         min(batch_date) as first_day,
+        max(case when date_diff('day', batch_date, due_on) > 1 then due_on end) as caught_up_on,
         {{ weir.watermark('web_orders') }} as watermark
     from {{ ref('deliveries_web_orders') }}
     where status = 'accepted'
@@ -55,7 +57,8 @@ cutoffs as (
     select
         source_system,
         watermark,
-        {{ weir.add_to_date('watermark', 1) }} as as_of,
+        -- A file that was delayed is known only from the day that it landed.
+        greatest({{ weir.add_to_date('watermark', 1) }}, coalesce(caught_up_on, watermark)) as as_of,
         'score' as split
     from feeds
     where date_diff('day', first_day, watermark) + 1 >= {{ lookback_days }}

@@ -4,6 +4,7 @@ import gzip
 import random
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -24,6 +25,7 @@ KINDS = {
     "to_sunday": (date(2025, 2, 24), "week", "last", {"schedule": {"every": "week"}}),
     "named_month": (date(2024, 1, 1), "month", "first", {"files": "{date:%Y-%m}.csv"}),
     "first_of_month": (date(2024, 2, 1), "month", "first", {"key": "id", "latest_by": "version"}),
+    "referring": (date(2025, 3, 3), "day", "first", {"key": "id", "schedule": {"every": "day"}}),
     "pulled": (date(2025, 3, 24), "day", "pull", {"key": "id", "files": "{date:%Y-%m-%d_%H%M%S}_{version}.*"}),
 }
 PULL = {"type": "sql", "url_env": "SOURCE", "table": "events", "cursor": "seen"}
@@ -34,6 +36,7 @@ COLUMNS = {
     "n": "integer",
     "version": "integer",
     "op": "varchar",
+    "other": "integer",
 }
 PERIODS, ROUNDS, SPAN = 4, 3, {"day": 2, "week": 9, "month": 40}
 SET_CLOCK = """
@@ -57,17 +60,20 @@ class File:
 class Feed:
     """A sender, and what a person who watched its files arrive would have known on each day."""
 
-    def __init__(self, project, name, zone, seed):
-        self.project, self.name, self.zone = project, name, ZoneInfo(zone)
+    def __init__(self, project, name, zone, seed, parent=None):
+        self.project, self.name, self.zone, self.parent = project, name, ZoneInfo(zone), parent
         self.random, self.files = random.Random(f"{seed} {name}"), []
         self.start, self.every, self.named, self.settings = KINDS[name]
         self.days = SPAN[self.every]
-        self.dates = [self.start + n * DAY for n in range((self.first_day(PERIODS * ROUNDS) - self.start).days + 3)]
+        self.dates = [self.start + n * DAY for n in range((self.first_day(PERIODS * ROUNDS) - self.start).days + 4)]
         self.times = [datetime.combine(day, time(self.random.randrange(24), 30)) for day in self.dates]
         settings = self.settings | ({"deleted_when": "op = 'D'"} if "key" in self.settings else {})
         settings |= {"pull": PULL, "nulls": []} if self.named == "pull" else {}
-        limit = [rule("weir.max_loss", ratio=1)]
-        project.add_feed(name, COLUMNS, limit, event_time="seen", time_zone=zone, **settings)
+        limits = [rule("weir.max_loss", ratio=1), rule("weir.max_reject_ratio", ratio=1)]
+        reference = {"other": ("integer", rule("relationships", to="ref('stg_daily')", field="id"))} if parent else {}
+        project.add_feed(
+            name, COLUMNS | reference, limits, ["daily"] * bool(parent), event_time="seen", time_zone=zone, **settings
+        )
         project.write(f"models/ledger_{name}.sql", LEDGER.format(name))
         project.write(f"models/found_{name}.sql", self.model())
 
@@ -107,38 +113,54 @@ class Feed:
         return moment.replace(tzinfo=UTC).astimezone(self.zone).replace(tzinfo=None)
 
     def deliver_round(self, number):
-        """New periods, of which one is left out, then one that was left out before, and two corrections."""
+        """New periods, overdue and with one left out, then one that was left out before, and two corrections."""
         new, sent = range(number * PERIODS, (number + 1) * PERIODS), {file.period for file in self.files}
-        today = self.first_day(new.stop)
+        self.today = today = self.first_day(new.stop) + DAY * (number % 3)
         self.now = self.in_utc(today, self.random.uniform(0.1, 22))
         for period in set(new) - {new[2]}:
-            self.send(period, self.first_day(period + 1))
+            self.send(period, today if sent else self.first_day(period + 1))
         if sent and self.named != "pull":
             for period in [*sorted(set(range(new.start)) - sent)[: number - 1], *self.random.sample(sorted(sent), 2)]:
                 self.send(period, today + DAY)
 
     def send(self, period, known_from):
-        """Ids recur, so with a key most rows correct or delete an earlier one. Some rows are late."""
+        """Ids recur, so with a key most rows correct or delete an earlier one. Some rows are late.
+
+        The first two show the file's period, so they refer to nothing.
+        """
         pick, first, last = self.random.randrange, self.first_day(period), self.first_day(period + 1) - DAY
         days = [first, last, *(last - DAY * pick(2 * self.days) for _ in range(5))]
         rows = [
             (pick(14), "ab"[pick(2)], self.in_utc(day, hour + 0.25), pick(1, 10**6), pick(3), "UUUUD"[pick(5)])
             for day, hour in zip(days, [pick(23), 22, *(pick(23) for _ in range(5))], strict=True)
         ]
+        rows = [(*row, pick(14) if n > 1 else "") for n, row in enumerate(rows)]
         name = f"{last if self.named == 'last' else first:%Y-%m{'' if 'files' in self.settings else '-%d'}}"
         if self.named == "pull":
             name = f"{self.in_utc(first, pick(23)):%Y-%m-%d_%H%M%S}_1"
-        lines = [f"{id},{who},{seen}Z,{n},{version},{op}\n" for id, who, seen, n, version, op in rows]
+        lines = [f"{id},{who},{seen}Z,{n},{version},{op},{to}\n" for id, who, seen, n, version, op, to in rows]
         self.project.deliver(f"{self.name}/{name}.csv", ",".join(COLUMNS) + "\n" + "".join(lines))
         self.files.append(File(period, rows, known_from))
 
-    def staged(self, day):
+    def latest(self, day):
         standing = {file.period: file.rows for file in self.files if file.known_from <= day}
-        rows = [row for period in sorted(standing) for row in standing[period]]
+        rows = [row for period in sorted(standing) for row in standing[period] if self.is_let_in(row, period, day)]
         if "key" not in self.settings:
             return rows
         ranked = sorted(rows, key=lambda row: row[4] if "latest_by" in self.settings else 0)
-        return [row for row in {row[0]: row for row in ranked}.values() if row[5] != "D"]
+        return list({row[0]: row for row in ranked}.values())
+
+    def staged(self, day):
+        return [row for row in self.latest(day) if row[5] != "D" or "key" not in self.settings]
+
+    def is_let_in(self, row, period, day):
+        """Its member has stood on some day since the row's date, or was deleted after that."""
+        if not self.parent or row[6] == "" or row[5] == "D":
+            return True
+        since = min(row[2].date(), self.first_day(period))
+        days = [since + n * DAY for n in range((min(day, self.dates[-1] + DAY) - since).days + 1)]
+        states = [[member for member in self.parent.latest(one) if member[0] == row[6]] for one in days]
+        return any(state and (state[0][5] != "D" or state != states[0]) for state in states)
 
     def is_covered(self, day):
         periods = {file.period for file in self.files}
@@ -150,20 +172,20 @@ class Feed:
         def total(rows, who, start):
             return sum(row[3] for row in rows if row[1] == who and start <= self.on_clock(row[2]) < start + span)
 
-        found, span = {}, self.days * DAY
+        found, span, staged = {}, self.days * DAY, cache(self.staged)
         for as_of in (*self.dates, *self.times):
             start = self.on_clock(as_of)
             touched = [start.date() + n * DAY for n in range(self.days + (start.time() != time()))]
             for who in "ab":
-                feature = total(self.staged(start.date()), who, start - span)
+                feature = total(staged(start.date()), who, start - span)
                 found |= {("feature", who, str(as_of)): feature, ("summed", who, str(as_of)): feature}
                 if all(map(self.is_covered, touched)):
-                    found["label", who, str(as_of)] = total(self.staged(date.max), who, start)
+                    found["label", who, str(as_of)] = total(staged(date.max), who, start)
         return found
 
     def past_features(self, found):
-        """Those as of any time up to the last landing."""
-        times = [str(one) for one in (*self.dates, *self.times) if self.on_clock(one) <= self.on_clock(self.now)]
+        """Those as of any time before the day of the last landing."""
+        times = [str(one) for one in (*self.dates, *self.times) if self.on_clock(one).date() < self.today]
         return {(who, as_of): found["feature", who, as_of] for who in "ab" for as_of in times}
 
 
@@ -179,8 +201,10 @@ def let_clock_be_set(project):
 def test_no_later_delivery_changes_a_feature(tmp_path, seed):
     project = Project.empty(tmp_path)
     let_clock_be_set(project)
-    feeds = [Feed(project, name, ZONES[(seed + n) % len(ZONES)], seed) for n, name in enumerate(KINDS)]
-    past = {feed.name: {} for feed in feeds}
+    feeds, earlier = [], {}
+    for n, name in enumerate(KINDS):
+        parent = feeds[0] if name == "referring" else None
+        feeds.append(Feed(project, name, ZONES[(seed + (0 if parent else n)) % len(ZONES)], seed, parent))
     for number in range(ROUNDS):
         for feed in feeds:
             feed.deliver_round(number)
@@ -191,8 +215,8 @@ def test_no_later_delivery_changes_a_feature(tmp_path, seed):
             found = {row[:3]: row[3] for row in project.rows(f"from found_{feed.name}")}
             assert found == feed.expected(), (feed.name, feed.zone, number)
             features = feed.past_features(found)
-            assert past[feed.name].items() <= features.items() and any(features.values())
-            past[feed.name] = features
+            assert features == feed.past_features(earlier.get(feed.name, found)) and any(features.values())
+            earlier[feed.name] = found
 
 
 # A feed's settings, and for each file the times of its rows, then its first day, last complete day and first known day.
@@ -258,6 +282,15 @@ TWO_ZONES = """
     select count(seen) from {{ weir.point_in_time('cutoffs', 'utc', 'fee', 'seen', feed='empty') }}
     order by 1
 """
+TWO_FEEDS = """
+    with one as ({{ weir.known_rows('empty') }}), other as ({{ weir.known_rows('month_after') }}),
+    events as (from one union all from other),
+    cutoffs as (
+        select 1 as fee, ('2025-' || day)::date as as_of, date '2025-06-09' as mark
+        from unnest(['01-10', '03-02', '03-03', '04-10', '05-10', '06-10']) as days (day)
+    )
+    select distinct as_of from {{ weir.label_window('cutoffs', 'events', 'fee', 'seen', days=1, watermark='mark') }}
+"""
 
 
 def test_periods_are_read_from_names_and_rows(tmp_path):
@@ -281,15 +314,18 @@ def test_periods_are_read_from_names_and_rows(tmp_path):
         "when feed = 'running' then timestamp '2025-04-02' else landed_at end"
     )
     project.write("models/cutoffs.sql", "{{ weir.cutoffs('running') }}")
+    project.write("models/windows.sql", TWO_FEEDS)
     # A date starts at two instants in these feeds' zones, and a timestamp is one.
     for kind in ("date", "timestamp"):
         project.write(f"models/by_{kind}.sql", TWO_ZONES.replace("KIND", kind))
     output = project.dbt("run", expect=1).output
     assert "ERROR=1 " in output and "as_of is a date, which starts at different instants" in output
     assert project.rows("from by_timestamp") == [(1,), (2,)]
-    assert project.rows("from cutoffs") == [(date(2025, 4, 1), True)]
+    assert project.rows("from cutoffs") == [(date(2025, 4, 2), True)]
+    # 2 March has no rows in one feed, and May no file in the other. Neither has begun in January.
+    assert project.rows("select strftime(as_of, '%m-%d') from windows order by 1") == [("03-03",), ("04-10",)]
     query = "select last_day, known_from from deliveries_running where status = 'accepted' order by path"
-    assert project.rows(query) == [(date(2025, 3, 31), date(2025, 4, 1)), (date(2025, 4, 1), date(2025, 5, 1))]
+    assert project.rows(query) == [(date(2025, 3, 31), date(2025, 4, 2)), (date(2025, 4, 1), date(2025, 5, 1))]
     for feed, (_, files) in PERIOD_CASES.items():
         query = f"select first_day, complete_through, known_from from deliveries_{feed} where status = 'accepted'"
         found = [" ".join(f"{day:%m-%d}" for day in row) for row in project.rows(query + " order by path")]
