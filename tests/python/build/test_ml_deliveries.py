@@ -65,6 +65,8 @@ class Feed:
         self.random, self.files = random.Random(f"{seed} {name}"), []
         self.start, self.every, self.named, self.settings = KINDS[name]
         self.days = SPAN[self.every]
+        # A referring row must last, and be looked back on, until its member has come or gone.
+        self.ids, self.lookback = (60, 12) if parent else (14, self.days)
         self.dates = [self.start + n * DAY for n in range((self.first_day(PERIODS * ROUNDS) - self.start).days + 4)]
         self.times = [datetime.combine(day, time(self.random.randrange(24), 30)) for day in self.dates]
         settings = self.settings | ({"deleted_when": "op = 'D'"} if "key" in self.settings else {})
@@ -87,11 +89,11 @@ class Feed:
             ctes.append(f"{rows} as (from {listed}, unnest(['a', 'b']) as people (who))")
         selects = [
             f"select '{what}', {rows}.who, as_of::varchar, coalesce(sum(n), 0) "
-            f"from {{{{ weir.{join}('{rows}', '{events}', 'who', 'seen', days={self.days}) }}}} group by all"
-            for what, join, events in [
-                ("feature", "point_in_time", "events"),
-                ("summed", "point_in_time", "sums"),
-                ("label", "label_window", "events"),
+            f"from {{{{ weir.{join}('{rows}', '{events}', 'who', 'seen', days={days}) }}}} group by all"
+            for what, join, events, days in [
+                ("feature", "point_in_time", "events", self.lookback),
+                ("summed", "point_in_time", "sums", self.lookback),
+                ("label", "label_window", "events", self.days),
             ]
             for rows in ("dates", "times")
         ]
@@ -131,7 +133,7 @@ class Feed:
         pick, first, last = self.random.randrange, self.first_day(period), self.first_day(period + 1) - DAY
         days = [first, last, *(last - DAY * pick(2 * self.days) for _ in range(5))]
         rows = [
-            (pick(14), "ab"[pick(2)], self.in_utc(day, hour + 0.25), pick(1, 10**6), pick(3), "UUUUD"[pick(5)])
+            (pick(self.ids), "ab"[pick(2)], self.in_utc(day, hour + 0.25), pick(1, 10**6), pick(3), "UUD"[pick(3)])
             for day, hour in zip(days, [pick(23), 22, *(pick(23) for _ in range(5))], strict=True)
         ]
         rows = [(*row, pick(14) if n > 1 else "") for n, row in enumerate(rows)]
@@ -169,18 +171,18 @@ class Feed:
         return any(self.first_day(period) <= day < self.first_day(period + 1) for period in periods)
 
     def expected(self):
-        def total(rows, who, start):
-            return sum(row[3] for row in rows if row[1] == who and start <= self.on_clock(row[2]) < start + span)
+        def total(rows, who, start, end):
+            return sum(row[3] for row in rows if row[1] == who and start <= self.on_clock(row[2]) < end)
 
-        found, span, staged = {}, self.days * DAY, cache(self.staged)
+        found, staged = {}, cache(self.staged)
         for as_of in (*self.dates, *self.times):
             start = self.on_clock(as_of)
             touched = [start.date() + n * DAY for n in range(self.days + (start.time() != time()))]
             for who in "ab":
-                feature = total(staged(start.date()), who, start - span)
+                feature = total(staged(start.date()), who, start - self.lookback * DAY, start)
                 found |= {("feature", who, str(as_of)): feature, ("summed", who, str(as_of)): feature}
                 if all(map(self.is_covered, touched)):
-                    found["label", who, str(as_of)] = total(staged(date.max), who, start)
+                    found["label", who, str(as_of)] = total(staged(date.max), who, start, start + self.days * DAY)
         return found
 
     def past_features(self, found):
