@@ -34,7 +34,7 @@ macros:
       - *events_where
       - *of_feed
   - name: cutoffs
-    description: A query of `as_of`, each day that starts with the period of an accepted file newly over, and `is_latest`.
+    description: A query of `as_of`, each day by which one more period was over and had its file, and `is_latest`.
     arguments: [*feed]
   - name: label_days
     description: The `label_days` in the meta of this model, or of the nearest that it is made from.
