@@ -4,6 +4,9 @@
     create or replace function weir_state.has_digits_at_ends(text) as
         text >= '0' and text < ':' and ascii(text[-1]) between 48 and 57;
 
+    -- Such as T0042, 1250 or 2026-01-31.
+    create or replace function weir_state.is_code(text) as ascii(text[2]) between 48 and 57 and ascii(text[-1]) between 48 and 57;
+
     create or replace function weir_state.trimmed(text) as nullif(regexp_replace(text, '^{{ padding }}|{{ padding }}$', '', 'g'), '');
 
     -- Null if nothing is left. Text that starts and ends in visible ASCII, and not in a quote, is spared the regular expressions.

@@ -8,6 +8,9 @@
     create or replace function {{ f }}.has_digits_at_ends(text varchar) returns boolean
     return (text >= '0' and text < ':' and substr(text, -1) >= '0' and substr(text, -1) < ':');
 
+    create or replace function {{ f }}.is_code(text varchar) returns boolean
+    return {{ f }}.has_digits_at_ends(substr(text, 2));
+
     create or replace function {{ f }}.unread(reason varchar) returns array(varchar)
     return array[null, reason];
 

@@ -89,7 +89,7 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
     {%- set columns, not_records = weir.line_columns(contract.columns.values(), contract.settings), contract.settings.not_records or {} -%}
     {%- set name = weir.literal('.' ~ contract.settings.format) if contract.settings.format else 'lower(deliveries.path)' -%}
     {%- set cells -%}
-        select {% for column in columns %}nullif(trim({{ delivered[column.name] }}), '') as {{ column.cell }}, {% endfor %}
+        select {% for column in columns %}{{ delivered[column.name] }} as {{ column.cell }}, {% endfor %}
             raw._delivery_id, raw._record_number, deliveries.records as _records, raw._malformed, deliveries._is_structured
         from {{ contract.raw }} as raw
         inner join (select *, {{ weir.fully_matches(name, '.*[.](?:' ~ weir.structured_formats() ~ ')(?:[.]gz)?') }} as _is_structured from raw._deliveries as deliveries) as deliveries
@@ -101,20 +101,25 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
     {%- if not columns or not_records == {'look_for': []} or is_batch and not not_records -%}
         {{ weir.no_rows({'_delivery_id': 'integer', '_record_number': 'bigint', 'declared': 'varchar', 'suspected': 'varchar', 'finding': 'varchar'}) }}
     {%- else -%}
-        {{ weir.odd_lines(cells if not_records.keys() | reject('eq', 'look_for') | list else weir.worth_a_look(cells, columns), columns, not_records) }}
+        {{ weir.odd_lines(weir.trimmed_cells(cells, columns) if not_records.keys() | reject('eq', 'look_for') | list else weir.worth_a_look(cells, columns), columns, not_records) }}
     {%- endif -%}
 {% endmacro %}
 
 
+{% macro trimmed_cells(cells, columns) -%}
+    select {% for column in columns %}nullif(trim({{ column.cell }}), '') as {{ column.cell }}, {% endfor %}_delivery_id, _record_number, _records, _malformed, _is_structured
+    from ({{ cells }}) as delivered
+{%- endmacro %}
+
+
 {#-
-    The cells of small files, and of the large ones that show a sign of other lines, so that a large clean file is not sorted.
-    Away from the ends, a word for a total is a sign only if it opens a cell. The last 500 lines are grouped in three ways:
-    by how much they fill, and by the first and the last word of their label.
+    The trimmed cells of small files, and of the large ones that show a sign of other lines, so that a large clean file is not sorted.
+    Only the first search reads every line, so it trims nothing and passes over codes. The last 500 lines are grouped in
+    three ways: by how much they fill, and by the first and the last word of their label.
 -#}
-{% macro worth_a_look(cells, columns) %}
-{%- set words -%}
-    lower(concat_ws('|', ''{% for column in columns if column.is_label %}, case when _record_number between 2 and _records - 20 then split_part({{ column.cell }}, ' ', 1) else {{ column.cell }} end{% endfor %}, ''))
-{%- endset %}
+{% macro worth_a_look(delivered, columns) %}
+{%- set cells = weir.trimmed_cells(delivered, columns) %}
+{%- set words %}lower(concat_ws('|', ''{% for column in columns if column.is_label %}, {{ column.cell }}{% endfor %}, '')){% endset %}
 {%- set ends -%}
     (select *, {{ weir.line_label(columns) }} as label, {{ weir.filled_cells(columns) }} as filled,
         _record_number = 1 or _record_number > _records - case when _is_structured then 2 else 20 end as is_at_end
@@ -122,14 +127,20 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
 {%- endset %}
 select * from ({{ cells }}) as cells
 where _delivery_id in (
-    select _delivery_id from ({{ cells }}) as cells
-    where _record_number = 1 and _records <= 500 or _records > 500 and not _is_structured and (
-        {{ weir.filled_cells(columns[:6]) }} <= {{ columns[:6] | length // 2 }}
+    select _delivery_id from ({{ delivered }}) as delivered
+    where case when _records <= 500 then _record_number = 1 else
+        not _is_structured and (0{% for column in columns[:6] %} + case when {{ column.cell }} >= '!' then 1 when trim({{ column.cell }}) <> '' then 1 else 0 end{% endfor %}) <= {{ columns[:6] | length // 2 }}
         {%- for column in columns[:2] %}
-        or {{ weir.fully_matches(column.cell, weir.name_pattern(column) ~ '|[-=_*]{3,}') }}
+        or not _is_structured and {{ weir.fully_matches(column.cell, weir.name_pattern(column) ~ '|\\s*[-=_*]{3,}\\s*') }}
         {%- endfor %}
-    ) or _records > 500 and {{ weir.fully_matches(words, weir.total_words()) }}
-        or _records > 500 and _record_number > _records - 20 and {{ weir.fully_matches(columns[0].cell, weir.statistic_words().values() | join('|')) }}
+        {%- for column in columns if column.is_label %}
+        or case when not {{ weir.value_function('is_code', column.cell) }} then {{ weir.fully_matches(column.cell, weir.opening_total_words()) }} end
+        {%- endfor %}
+    end
+    union all
+    select _delivery_id from ({{ cells }}) as cells
+    where _records > 500 and (_record_number = 1 or _record_number > _records - 20)
+        and ({{ weir.fully_matches(words, weir.total_words()) }} or {{ weir.fully_matches(columns[0].cell, weir.statistic_words().values() | join('|')) }})
     union all
     select _delivery_id
     from (

@@ -102,11 +102,26 @@ shaped as (
 {%- endmacro %}
 
 
-{#- A regular expression for lower-case `|cells|` with a word for a total or a count, which is never evidence alone. `Air Lines` has none. -#}
-{% macro total_words() -%}
-    {%- set sums = '(?:sub|grand)?tota(?:l|ls|les?|li|lt|al|ux)|(?:zwischen|gesamt|del)?sum(?:s|m?[ae])?|somm?[ae]|(?:ins)?gesamt|razem|celkem|yhteensä|összesen|toplam|итого|всего|count|anzahl|aa?ntal' -%}
-    (?s).*?(?:[^a-zà-ÿ]({{ sums }})[^a-zà-ÿ]|(?:[|0-9(]|of) ?(rows|records|lines|zeilen|lignes|filas|registros)[^a-z]|([合小总総總][计計]|합계|소계|件数)).*
-{%- endmacro %}
+{#- The words for a total or a count, which are never evidence alone. -#}
+{% macro summing_words() %}
+    {{ return({
+        'sums': '(?:sub|grand)?tota(?:l|ls|les?|li|lt|al|ux)|(?:zwischen|gesamt|del)?sum(?:s|m?[ae])?|somm?[ae]|(?:ins)?gesamt|razem|celkem|yhteensä|összesen|toplam|итого|всего|count|anzahl|aa?ntal',
+        'rows': 'rows|records|lines|zeilen|lignes|filas|registros',
+        'unspaced': '[合小总総總][计計]|합계|소계|件数',
+    }) }}
+{% endmacro %}
+
+
+{#- A regular expression for lower-case `|cells|` with such a word. `Air Lines` has none. -#}
+{% macro total_words() %}
+    {{ return('(?s).*?(?:[^a-zà-ÿ](%(sums)s)[^a-zà-ÿ]|(?:[|0-9(]|of) ?(%(rows)s)[^a-z]|(%(unspaced)s)).*' % weir.summing_words()) }}
+{% endmacro %}
+
+
+{#- Another for one cell, as delivered, with such a word before its first space. -#}
+{% macro opening_total_words() %}
+    {{ return('(?is)\\s*(?:(?:\\S*[^\\sa-zà-ÿ])?(?:%(sums)s|%(rows)s)(?:[^a-zà-ÿ].*)?|\\S*(?:%(unspaced)s).*)' % weir.summing_words()) }}
+{% endmacro %}
 
 
 {% macro statistic_words() %}

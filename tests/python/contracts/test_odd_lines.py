@@ -64,6 +64,7 @@ FEEDS = {
         "of pairs": with_subtotals("Together g{}", 2),
         "of long sections": with_subtotals("Together", 150),
         "with one in its middle": (MANY + "Subtotal,North,1800\n" + MANY, [], [601]),
+        "padded, and with a number": (MANY + "  TOTAL 2024 ,North,1800\n" + MANY, [], [601]),
         "with a count": (MANY + "Row count,All,600\n", [], [601]),
         "with a mean": (MANY + "Mean,All,3\n", [], [601]),
         "with a customer": (MANY + "Total,Oil,5\n", [], []),
@@ -129,7 +130,7 @@ def test_which_lines_are_skipped_and_which_quarantined(header, setting):
         connection.execute(weir.create_value_functions())
         connection.register("given", pa.Table.from_pylist(rows))
         cells = "select *, null::varchar as _malformed, false as _is_structured from given"
-        query = weir.odd_lines(cells if setting else weir.worth_a_look(cells, columns), columns, SETTINGS[setting])
+        query = weir.odd_lines(weir.trimmed_cells(cells, columns) if setting else weir.worth_a_look(cells, columns), columns, SETTINGS[setting])
         for name, number, declared, *_ in connection.execute(f"{query} order by 2").fetchall():
             found[name][declared is None].append(number)
     assert found == {name: (skipped, quarantined) for name, (_, skipped, quarantined) in cases.items()}
