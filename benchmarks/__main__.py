@@ -4,9 +4,10 @@ from pathlib import Path
 import click
 
 from benchmarks import report
+from benchmarks.bench import Bench
 from benchmarks.builds import Weir
 from benchmarks.measuring import REPOSITORY
-from benchmarks.scenarios import SCENARIOS, Bench
+from benchmarks.scenarios import SCENARIOS
 from benchmarks.workspace import Workspace
 
 

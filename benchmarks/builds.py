@@ -14,8 +14,9 @@ from benchmarks import report
 from benchmarks.measuring import REPOSITORY, Answer, Run, RunError, measure
 from benchmarks.workspace import Day, Workspace
 
+BUILD, RUN = ("dbt", "build"), ("weir", "run")
 # Cautious leaves out the tests that also read a model which is not selected.
-STAGING = ("--select", "+stg_transactions", "--indirect-selection", "cautious")
+STAGING = (*BUILD, "--select", "+stg_transactions", "--indirect-selection", "cautious")
 CODE = ("dbt_project.yml", "profiles.yml", "macros", "models", "seeds", "snapshots", "tests/retail", "scripts/weir")
 COUNTS = """
     select sum(rows_received), sum(rows_quarantined) from audit.deliveries
@@ -51,25 +52,25 @@ class Weir:
             print(report.slowest_nodes(home.name, self.work.root / "target/run_results.json", run), flush=True)
         return run
 
-    def build(self, home: Path, rows: int, selection: Sequence[str] = (), memory_limit: str | None = None) -> Run:
+    def build(self, home: Path, rows: int, how: Sequence[str] = BUILD, memory_limit: str | None = None) -> Run:
         """Build, and check that the warehouse has now accepted files of this many rows."""
-        run = self.command(home, "dbt", "build", *selection, memory_limit=memory_limit)
+        run = self.command(home, *how, memory_limit=memory_limit)
         with duckdb.connect(home / "warehouse.duckdb", read_only=True) as connection:
             [(received, rejected)] = connection.execute(COUNTS).fetchall()
         if received != rows:
             raise RunError(f"{rows} rows were delivered, but the audit shows {received}")
-        file, table = ("warehouse", "staging.stg_transactions") if selection else ("published/marts", "fct_sales")
+        file, table = ("warehouse", "staging.stg_transactions") if how == STAGING else ("published/marts", "fct_sales")
         with duckdb.connect(home / f"{file}.duckdb", read_only=True) as connection:
             [(accepted, total)] = connection.execute(f"select count(*), sum(amount) from {table}").fetchall()
         # Whatever scale the table has, the peers give cents.
         return replace(run, answer=Answer(accepted, rejected, f"{total:.2f}"))
 
     def first_build(
-        self, name: str, days: Sequence[Day], selection: Sequence[str] = (), memory_limit: str | None = None
+        self, name: str, days: Sequence[Day], how: Sequence[str] = BUILD, memory_limit: str | None = None
     ) -> Run:
         home = self.work.fresh(name)
         self.work.fill(home / "inbox", days)
-        return self.build(home, sum(day.rows for day in days), selection, memory_limit)
+        return self.build(home, sum(day.rows for day in days), how, memory_limit)
 
     def history(self, name: str, days: Sequence[Day]) -> Run:
         """The first build of a home that is kept, and is built again only if the days or weir's code change."""
@@ -77,21 +78,21 @@ class Weir:
         if note.exists() and (kept := json.loads(note.read_text()).get(key)):
             print(f"{name}: reusing the first build, as the code has not changed", file=sys.stderr)
             return Run(**kept | {"answer": Answer(**kept["answer"])})
-        run = self.first_build(name, days)
+        run = self.first_build(name, days, RUN)
         note.write_text(json.dumps({key: asdict(run)}))
         return run
 
-    def next_day(self, name: str, days: Sequence[Day], rows: int) -> Run:
+    def next_day(self, name: str, days: Sequence[Day], how: Sequence[str]) -> Run:
         """Add the next day to the history that began with these days."""
         home = self.work.root / name
         added = len(list((home / "inbox/transactions").iterdir())) - len(days)
-        self.work.deliver(home / "inbox", Day(days[-1].number + added + 1, rows))
-        return self.build(home, sum(day.rows for day in days) + (added + 1) * rows)
+        self.work.deliver(home / "inbox", replace(days[-1], number=days[-1].number + added + 1))
+        return self.build(home, sum(day.rows for day in days) + (added + 1) * days[-1].rows, how)
 
     def idle_run(self, name: str) -> Run:
         home = self.work.root / name
         before = set((home / "audit").iterdir())
-        run = self.command(home, "weir", "run")
+        run = self.command(home, *RUN)
         if set((home / "audit").iterdir()) != before:
             raise RunError("it ran a build, though nothing was new")
         return run
@@ -99,7 +100,7 @@ class Weir:
     def sample_build(self) -> Run:
         home = self.work.fresh("sample")
         shutil.copytree(REPOSITORY / "sample/inbox", home / "inbox")
-        return self.command(home, "dbt", "build")
+        return self.command(home, *BUILD)
 
 
 def fingerprint(days: Sequence[Day]) -> str:

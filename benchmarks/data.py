@@ -32,8 +32,7 @@ DIMENSIONS = {
 # `draw` is below 1000: 0 to 9 are the faults, and 10 to 19 the repeats, which are corrections and so win.
 LINES = """
     select
-        'T' || lpad(cast(case when draw between 10 and 19 then earlier else n end as varchar), 10, '0')
-            as transaction_id,
+        if($random_ids, md5(id)::uuid::varchar, id) as transaction_id,
         case when draw in (0, 1) then 'S-unknown' else 'S' || store end as store_id,
         'P' || product as product_id,
         case when customer % 4 > 0 then 'C' || customer end as customer_id,
@@ -45,7 +44,11 @@ LINES = """
         case when draw in (8, 9) then 'XXX' else ['USD', 'EUR', 'GBP'][store % 3 + 1] end as currency,
         case when cents % 100 > 0 then ['till', 'kiosk', 'mobile'][product % 3 + 1] end as source,
         case when draw between 10 and 19 then midnight + to_days(1) + to_microseconds(n) else ts end as last_updated_at
-    from (select *, $day::timestamp as midnight, $day::timestamp + to_seconds(second) as ts from drawn)
+    from (
+        select *, $day::timestamp as midnight, $day::timestamp + to_seconds(second) as ts,
+            'T' || lpad(cast(case when draw between 10 and 19 then earlier else n end as varchar), 10, '0') as id
+        from drawn
+    )
 """
 
 
@@ -56,12 +59,12 @@ def write_dimensions(inbox: Path) -> None:
         duckdb.execute(f"copy ({versions}) to $file", {"file": str(inbox / feed / f"{feed}_{FIRST_DAY}.csv")})
 
 
-def write_day(inbox: Path, day_number: int, rows: int, seed: int = 1, first_day: date = FIRST_DAY) -> Path:
-    """Days of up to 3M rows have ids of their own."""
+def write_day(inbox: Path, day_number: int, rows: int, first_day: date = FIRST_DAY, random_ids: bool = False) -> Path:
+    """Days of up to 3M rows have ids of their own, which rise over time unless they are random."""
     day, first_id = first_day + timedelta(days=day_number), day_number * 3_000_000
     file = inbox / "transactions" / f"transactions_{day}.csv"
     file.parent.mkdir(parents=True, exist_ok=True)
-    rng = np.random.default_rng([seed, day_number])
+    rng = np.random.default_rng([1, day_number])
 
     def draw(start: int) -> pa.RecordBatch:
         n = np.arange(start, min(start + CHUNK, rows))
@@ -73,5 +76,5 @@ def write_day(inbox: Path, day_number: int, rows: int, seed: int = 1, first_day:
     drawn = pa.Table.from_batches(draw(start) for start in range(0, rows, CHUNK))
     with duckdb.connect() as connection:
         connection.register("drawn", drawn)
-        connection.execute(f"copy ({LINES}) to $file", {"day": day, "file": str(file)})
+        connection.execute(f"copy ({LINES}) to $file", {"day": day, "random_ids": random_ids, "file": str(file)})
     return file

@@ -1,13 +1,13 @@
-"""A project of small daily feeds, as `weir init` and `weir add` make it."""
+"""A project of small daily feeds, with the contracts that `weir add` proposes."""
 
-import sys
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
 
-from benchmarks.measuring import Run, RunError, measure
+from benchmarks.measuring import Run
+from benchmarks.project import Project
 
 FIRST_DAY, ROWS = date(2024, 1, 1), 200
 KINDS = (
@@ -18,13 +18,12 @@ KINDS = (
 
 
 @dataclass
-class Feeds:
-    folder: Path
+class Feeds(Project):
     columns: int
     days: int = 3
 
     def start(self, feeds: int) -> Run:
-        self.run("weir", "init", str(self.project))
+        self.init()
         for number in range(feeds):
             self.add(f"feed_{number}")
         return self.run("weir", "run")
@@ -35,24 +34,15 @@ class Feeds:
             self._write(self.folder / feed, feed, day)
         return self.run("weir", "add", feed, str(self.folder / feed), "--key", "id")
 
-    def next_day(self, feed: str) -> Run:
-        """Deliver one more file, and check that its rows are published."""
-        self._write(self.project / "data/inbox" / feed, feed, self.days)
-        self.days += 1
-        run = self.run("weir", "run")
-        with duckdb.connect(self.project / "data/published/marts.duckdb", read_only=True) as connection:
-            [(rows,)] = connection.execute(f"select count(*) from {feed}").fetchall()
-        if rows != self.days * ROWS:
-            raise RunError(f"{rows} rows are published, and {self.days * ROWS} were delivered")
+    def build(self, feed: str, *command: str) -> Run:
+        run = self.run(*command)
+        self.expect(feed, self.days * ROWS)
         return run
 
-    def run(self, program: str, *arguments: str) -> Run:
-        place = self.project if self.project.exists() else self.folder
-        return measure([Path(sys.executable).with_name(program), *arguments], self.folder / "log", folder=place)
-
-    @property
-    def project(self) -> Path:
-        return self.folder / "project"
+    def next_day(self, feed: str) -> Run:
+        self._write(self.inbox(feed), feed, self.days)
+        self.days += 1
+        return self.build(feed, "weir", "run")
 
     def _write(self, folder: Path, feed: str, number: int) -> Path:
         day = FIRST_DAY + timedelta(number)

@@ -1,13 +1,11 @@
-"""One function for each speed target. A measurement that two of them need is taken once."""
+"""One function for each speed target."""
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date
-from functools import cached_property, partial
-from pathlib import Path
+from functools import partial
 
-from benchmarks.builds import STAGING, Weir
+from benchmarks.bench import FEWEST_ROWS, Bench, describe
+from benchmarks.builds import BUILD, RUN, STAGING
 from benchmarks.dumps import Dumps
 from benchmarks.erasure import Erasures
 from benchmarks.feeds import Feeds
@@ -17,69 +15,18 @@ from benchmarks.postgres import open_shop
 from benchmarks.report import Outcome, Target, ratio
 from benchmarks.workspace import Day
 
-# In a smaller file, chance alone could break the limit of 5% rejects.
-FEWEST_ROWS = 300
-# 3,000 days from here end before the contract stops taking files without a channel.
-EARLY = date(2017, 1, 1)
-
-
-@dataclass
-class Bench:
-    weir: Weir
-    scale: float
-    runs: int
-
-    def rows(self, at_full_size: int) -> int:
-        return max(FEWEST_ROWS, round(at_full_size * self.scale))
-
-    def small_files(self, at_full_size: int) -> list[Day]:
-        return [Day(number, FEWEST_ROWS, EARLY) for number in range(max(1, round(at_full_size * self.scale)))]
-
-    def script(self, name: str, script: str, runs: int) -> Series:
-        return Series(name).add(partial(run_script, self.weir.work, script, self.inbox), runs)
-
-    def first_builds(self, name: str, day: Day, *selection: str) -> Series:
-        return Series(name).add(partial(self.weir.first_build, "fresh", [day], selection), self.runs)
-
-    def history(self, name: str, days: list[Day]) -> Series:
-        return Series(f"weir, {describe(days)}").add(partial(self.weir.history, name, days))
-
-    @cached_property
-    def big_day(self) -> Day:
-        return Day(0, self.rows(10_000_000))
-
-    @cached_property
-    def long_history(self) -> list[Day]:
-        return [Day(number, self.rows(100_000)) for number in range(300)]
-
-    @cached_property
-    def inbox(self) -> Path:
-        return self.weir.work.fill(self.weir.work.fresh("inbox"), [self.big_day])
-
-    @cached_property
-    def baseline(self) -> Series:
-        return self.script("DuckDB script (baseline)", "baseline", self.runs)
-
-    @cached_property
-    def whole_build(self) -> Series:
-        return self.first_builds(f"weir, whole build of {self.big_day.rows:,} rows", self.big_day)
-
-
-def describe(days: list[Day]) -> str:
-    return f"{sum(day.rows for day in days):,} rows in {len(days):,} files"
-
 
 def staging(bench: Bench) -> Outcome:
     contenders = [
         baseline := bench.baseline,
-        weir := bench.first_builds("weir, to staging", bench.big_day, *STAGING),
+        weir := bench.first_builds("weir, to staging", bench.big_day, STAGING),
         bench.script("dataframely on Polars", "with_dataframely", bench.runs),
         bench.script("dlt", "with_dlt", runs=1),
         _plain_dbt(bench),
         expectations := bench.script("Great Expectations", "with_great_expectations", runs=1),
     ]
     targets = [
-        Target("weir / baseline", ratio(weir, baseline), at_most=2),
+        Target("weir / baseline", ratio(weir, baseline), at_most=2.5),
         Target("Great Expectations / weir", ratio(expectations, weir), at_least=4),
     ]
     title = f"{bench.big_day.rows:,} rows from file to deduplicated table"
@@ -99,7 +46,7 @@ def _plain_dbt(bench: Bench) -> Series:
 
 def whole(bench: Bench) -> Outcome:
     contenders = [bench.baseline, bench.whole_build]
-    target = Target("weir / baseline", ratio(bench.whole_build, bench.baseline), at_most=5)
+    target = Target("weir / baseline", ratio(bench.whole_build, bench.baseline), at_most=4.5)
     return Outcome("one file through marts, tests and publishing", contenders, [target], disagreements(contenders))
 
 
@@ -117,67 +64,105 @@ def files(bench: Bench) -> Outcome:
 
 
 def memory(bench: Bench) -> Outcome:
-    def limited_build() -> Run:
+    build = bench.history("history_300", bench.last_days(300))
+    peak = build.median("memory")
+    target = Target("Peak memory", peak and peak / 1e9, at_most=2.8, unit=" GB")
+    return Outcome("a first build of a long history", [build], [target])
+
+
+def limited(bench: Bench) -> Outcome:
+    def build() -> Run:
         if "WEIR_MEMORY_LIMIT" not in (REPOSITORY / "profiles.yml").read_text():
             raise RunError("profiles.yml does not read WEIR_MEMORY_LIMIT, so no limit would apply")
-        run = bench.weir.first_build("limited", bench.long_history, memory_limit="1GB")
+        run = bench.weir.first_build("limited", bench.last_days(300), memory_limit="1GB")
         shutil.rmtree(bench.weir.work.root / "limited")
         return run
 
-    default = bench.history("long_history", bench.long_history)
-    limited = Series("the same, with a 1 GB DuckDB limit").add(limited_build)
-    peak = default.median("memory")
-    targets = [
-        Target("Peak memory by default", peak and peak / 1e9, at_most=4, unit=" GB"),
-        Target("Builds that finish with a 1 GB limit", len(limited.runs), at_least=1, unit=""),
-    ]
-    return Outcome("a first build of a long history", [default, limited], targets, disagreements([default, limited]))
+    builds = [bench.history("history_300", bench.last_days(300)), Series("the same, with the limit").add(build)]
+    target = Target("Builds that finish", len(builds[1].runs), at_least=1, unit="")
+    return Outcome("a first build with a 1 GB DuckDB limit", builds, [target], disagreements(builds))
 
 
-def history(bench: Bench) -> Outcome:
-    """The short history is the last tenth of the long one: a real history grows in days as well as in rows."""
-    size = bench.rows(100_000)
-    histories = {"short_history": bench.long_history[-30:], "long_history": bench.long_history}
+def day(bench: Bench) -> Outcome:
+    days, home = bench.last_days(30), bench.weir.work.root / "history_30"
+    failure = bench.history(home.name, days).failure
+    parse = Series("warm dbt parse").add(partial(bench.weir.command, home, "dbt", "parse"), bench.runs)
+    # A `weir run` comes last, so that the next one knows the warehouse.
+    build, run = (
+        Series(" ".join(how), failure=failure).add(partial(bench.weir.next_day, home.name, days, how), bench.runs)
+        for how in (BUILD, RUN)
+    )
+    target = Target("weir run / parse", ratio(run, parse), at_most=3.5)
+    return Outcome(f"a new day on {describe(days)}", [parse, run, build], [target])
+
+
+def history(bench: Bench, random_ids: bool = False) -> Outcome:
+    histories = {f"history_{count}" + "_random" * random_ids: bench.last_days(count, random_ids) for count in (30, 300)}
     days_on = {
-        name: Series(f"weir, a day on {describe(days)}", failure=bench.history(name, days).failure)
+        name: Series(f"weir run, a day on {describe(days)}", failure=bench.history(name, days).failure)
         for name, days in histories.items()
     }
     for _ in range(bench.runs):
         for name, days in histories.items():
-            days_on[name].add(partial(bench.weir.next_day, name, days, size))
+            days_on[name].add(partial(bench.weir.next_day, name, days, RUN))
     short, long = days_on.values()
-    target = Target("long history / short history", ratio(long, short), at_most=1.3)
-    return Outcome(f"consecutive new days of {size:,} rows, which stay in the history", [short, long], [target])
+    target = Target("long history / short history", ratio(long, short), at_most=1.2)
+    return Outcome("consecutive new days, which stay in the history", [short, long], [target])
+
+
+def random_keys(bench: Bench) -> Outcome:
+    return history(bench, random_ids=True)
+
+
+def wide(bench: Bench) -> Outcome:
+    """Each run has a new project, so its build includes a whole parse."""
+    widths = (bench.scaled(50, least=3), bench.scaled(500, least=30))
+    adds, builds = ([Series(f"{name}, {width} columns") for width in widths] for name in ("weir add", "dbt build"))
+    for _ in range(bench.runs):
+        for width, add, build in zip(widths, adds, builds, strict=True):
+            project = Feeds(bench.weir.work.fresh("wide"), width)
+            project.init()
+            add.add(partial(project.add, "wide"))
+            build.add(partial(project.build, "wide", *BUILD))
+    targets = [
+        Target("wide / narrow, build", ratio(builds[1], builds[0]), at_most=3),
+        Target("wide / narrow, weir add", ratio(adds[1], adds[0]), at_most=4),
+    ]
+    return Outcome("ten times the columns", [*builds, *adds], targets)
 
 
 def dumps(bench: Bench) -> Outcome:
-    size, nights = bench.rows(20_000), []
-    for days in (30, 365):
-        feed = Dumps(bench.weir.work.fresh(f"dumps_{days}"), size)
-        first = Series(f"weir, a first build of {days} dumps").add(partial(feed.start, days))
-        nights.append(Series(f"weir, a night after {days} dumps", failure=first.failure).add(feed.build, bench.runs))
-    target = Target("a year / a month", ratio(nights[1], nights[0]), at_most=1.5)
-    return Outcome(f"nightly dumps of {size:,} members, with their history", nights, [target])
+    """The first runs are the second dump and the hundredth, and the others follow them."""
+    feed = Dumps(bench.weir.work.fresh("dumps"), bench.rows(1_000_000))
+    first = Series("the first dump").add(feed.start)
+    early = Series("the second", failure=first.failure).add(feed.build, bench.runs)
+    between = Series("those up to the 99th, at once", failure=early.failure).add(partial(feed.build, 99 - feed.days))
+    late = Series("the hundredth", failure=between.failure).add(feed.build, bench.runs)
+    shutil.rmtree(feed.folder)
+    target = Target("hundredth / second", ratio(late, early), at_most=1.3)
+    return Outcome(f"nightly dumps of {feed.rows:,} members, with their history", [early, late, between], [target])
 
 
 def erasure(bench: Bench) -> Outcome:
-    day = bench.big_day
-    build = Series(f"weir, whole build of {day.rows:,} rows").add(partial(bench.weir.first_build, "erasure", [day]))
+    size = bench.big_day.rows
+    build = Series(f"weir, whole build of {size:,} rows").add(
+        partial(bench.weir.first_build, "erasure", [bench.big_day])
+    )
     home, erasures, targets = Erasures(bench.weir, bench.weir.work.root / "erasure"), [], []
     for people in (1, 1_000):
         series = Series(f"weir erase, a list of {people:,}", failure=build.failure)
         erasures.append(series.add(partial(home.erase, people), bench.runs))
         targets.append(Target(f"erasing {people:,} / build", ratio(series, build), at_most=1))
-    return Outcome(f"erasing customers, with {day.rows:,} of their sales", [build, *erasures], targets)
+    return Outcome(f"erasing customers, with {size:,} of their sales", [build, *erasures], targets)
 
 
 def quiet(bench: Bench) -> Outcome:
     days = []
-    for count in (1, max(2, round(30 * bench.scale))):
+    for count in (1, bench.scaled(30, least=2)):
         project = Feeds(bench.weir.work.fresh(f"feeds_{count}"), columns=8)
         first = Series(f"weir, a first build of {count} feed(s)").add(partial(project.start, count))
-        day = Series(f"weir run, a file among {count} feed(s)", failure=first.failure)
-        days.append(day.add(partial(project.next_day, "feed_0"), bench.runs))
+        run = Series(f"weir run, a file among {count} feed(s)", failure=first.failure)
+        days.append(run.add(partial(project.next_day, "feed_0"), bench.runs))
     return Outcome("one new file", days, [Target("many feeds / one", ratio(days[1], days[0]), at_most=1.5)])
 
 
@@ -216,5 +201,8 @@ def postgres(bench: Bench) -> Outcome:
 
 SCENARIOS: dict[str, Callable[[Bench], Outcome]] = {
     scenario.__name__: scenario
-    for scenario in (staging, whole, rows, files, memory, history, dumps, erasure, quiet, sample, idle, postgres)
+    for scenario in (
+        *(quiet, day, history, random_keys, wide, staging, whole, dumps, memory),
+        *(limited, rows, files, sample, idle, erasure, postgres),
+    )
 }

@@ -14,6 +14,7 @@ class Day:
     number: int
     rows: int
     first_day: date = data.FIRST_DAY
+    random_ids: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,9 @@ class Workspace:
         return inbox
 
     def deliver(self, inbox: Path, day: Day) -> None:
-        folder = self.root / "data" / f"{day.first_day}_{day.number}_{day.rows}"
+        folder = self.root / "data" / f"{day.first_day}_{day.number}_{day.rows}_{day.random_ids}"
         if not folder.exists():
-            written = data.write_day(self.fresh("draft"), day.number, day.rows, first_day=day.first_day)
+            written = data.write_day(self.fresh("draft"), day.number, day.rows, day.first_day, day.random_ids)
             folder.parent.mkdir(exist_ok=True)
             written.parent.rename(folder)
         [file] = folder.iterdir()
