@@ -122,6 +122,10 @@ compared as (
 select
     delivery_id, feed, path, name, revision, sha256, batch_date, path_values, records, landed_in, landed_at, erasures,
     {{ weir.time_in_name() }} as named_at,
+    -- A copy that takes an earlier file's place brings nothing new, so it came when that file did.
+    least(landed_at, coalesce(min(case when original is not null then landed_at end) over (
+        partition by ending, identity order by precedence rows between current row and unbounded following
+    ), landed_at)) as came_at,
     precedence, turn, compared.extract_number, is_overwritten, decision, decision_reason,
     coalesce(ending, case when original is not null and records > 0 then 'duplicate' end) as status,
     case

@@ -15,16 +15,16 @@
 {%- set own_day = 'case when %s then %s else batch_date end' % (weir.fully_matches('name', '[0-9-]{10}_[0-9]{6}_.*'), named_on) if contract.pulls_rows else 'batch_date' %}
 {%- set ordinal = "date_diff('day', date '1970-01-01', batch_date)" %}
 {%- set before = 'range between unbounded preceding and 1 preceding' %}
-{%- set arrived_at = 'case when completes then landed_at else first_landed_at end' %}
+{%- set arrived_at = 'case when completes then came_at else first_came_at end' %}
 {%- set on_time = "date_diff('day', ends_on, %s) <= 7 + date_diff('day', starts_on, ends_on)" %}
 with named as (
     select
         *,
         {{ own_day }} as own_day,
         {{ 'greatest(%s, %s)' % (own_day, named_on) if is_timed else own_day }} as dated,
-        cast({{ weir.local_time('landed_at', zone) }} as date) as landed_on,
+        cast({{ weir.local_time('came_at', zone) }} as date) as landed_on,
         cast({{ weir.local_time('last_event_at', zone) }} as timestamp(6)) as last_seen_at,
-        min(landed_at) over (partition by name) as first_landed_at
+        min(came_at) over (partition by name) as first_came_at
     from {{ files }}
 ),
 
@@ -53,8 +53,8 @@ placed as (
         not completes and coalesce(delivery_id > min(case when counts then delivery_id end) over (partition by name), false) as corrects,
         -- Arrival says nothing of files from before the feed's first, or of history while no later period has come on time.
         case
-            when not coalesce({{ arrived_at }} > min(case when counts then landed_at end) over (order by {{ ordinal }}), false) then null
-            when {{ arrived_at }} > min(case when counts and {{ on_time % 'landed_on' }} then landed_at end)
+            when not coalesce({{ arrived_at }} > min(case when counts then came_at end) over (order by {{ ordinal }}), false) then null
+            when {{ arrived_at }} > min(case when counts and {{ on_time % 'landed_on' }} then came_at end)
                 over (order by {{ ordinal }} desc {{ before }}) then 'overtaken'
             when {{ on_time % 'min(case when counts then landed_on end) over ()' }} then 'in turn'
         end as arrival,
@@ -183,14 +183,14 @@ select *, batch_date as starts_on, {{ ends_on }} as ends_on, {{ ends_on }} as ho
 {%- else %}
 {#- Event dates are in UTC, so up to a day off the feed's own. #}
 {%- set slack = 1 if weir.zone_of(contract) else 0 %}
-{%- set so_far = 'over (order by landed_at)' %}
+{%- set so_far = 'over (order by came_at)' %}
 {%- set counted = 'case when counts then %s end' %}
 {%- set span = "date_diff('day', min({0}) {1}, max({0}) {1})".format(counted % 'batch_date', so_far) %}
 {%- set same = 'min({0}) {1} = max({0}) {1}'.format(counted, so_far) %}
 {%- set mostly = 'avg(case when counts and last_event_date is not null then case when %s then 1e0 else 0e0 end end) ' ~ so_far ~ ' > 0.5' %}
 {%- set day_of_month, weekday = 'extract(day from batch_date)', weir.weekday('batch_date') %}
 with stepped as (
-    select *, abs(date_diff('day', lag(batch_date) over (partition by counts order by landed_at, batch_date), batch_date)) as step
+    select *, abs(date_diff('day', lag(batch_date) over (partition by counts order by came_at, batch_date), batch_date)) as step
     from named
 ),
 

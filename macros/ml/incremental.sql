@@ -29,13 +29,13 @@ where _known_from is not null and {{ weir.is_pending('_known_from') }}
 
 {#- What was known on a day follows from the files known by then, so those are the day's fingerprint. -#}
 {% macro plan_known_days(work, feeds) %}
-    {% set plan, contracts, columns = {'column': '_known_from', 'follows': [], 'before': []}, [], [] %}
+    {% set plan, contracts, columns = {'column': '_known_from', 'follows': [], 'narrow': []}, [], [] %}
     {% for feed in feeds %}
         {% set contract = weir.contract(feed) %}
         {% do contracts.extend(weir.with_referenced(contract)) %}
         {% do columns.extend(contract.columns.values()) %}
         {% do plan.follows.append(weir.node_id(contract.staging)) %}
-        {% do plan.before.append(weir.store_changed_keys(contract)) if '/* changes of ' ~ feed ~ ' */' in sql %}
+        {% do plan.narrow.append(weir.store_changed_keys(contract)) if '/* changes of ' ~ feed ~ ' */' in sql %}
     {% endfor %}
     {% set changes = '(?s)/\\* changes of (' ~ feeds | join('|') ~ ') \\*/.*?/\\* end of changes \\*/' %}
     {% set catalog = weir.columns_of(work.parents | reject('in', plan.follows)) %}

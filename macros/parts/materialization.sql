@@ -9,6 +9,7 @@
       prepare   statements to run before `wanted`
       reopen    queries of further parts to build again
       before    statements to run once the pending parts are known
+      narrow    further statements, which only a build in parts needs
       table, query, stale   where the parts are kept, if the model is a view over them, their SQL and which rows to delete
 -#}
 {% materialization weir_parts, default %}
@@ -22,7 +23,7 @@
         {% set plan = weir[model.config.meta.weir_plan.macro](work, **model.config.meta.weir_plan.arguments) %}
         {% do weir.plan_parts(plan, work, ran) %}
         {% do work.begin() %}
-        {% for statement in plan.before %}
+        {% for statement in (plan.before or []) + (not work.is_whole and plan.narrow or []) %}
             {% do weir.run_step(weir.for_parts(statement, work), ran) %}
         {% endfor %}
         {% if work.is_whole %}

@@ -310,9 +310,16 @@ def test_periods_are_read_from_names_and_rows(tmp_path):
     project.deliver("running/2025-03.csv", "id\n1\n")
     project.deliver("running/2025-03.csv.gz", gzip.compress(b"id\n1\n2\n"))
     project.deliver("running/2025-04.csv", "id\n3\n")
+    # A late copy sorts first, and so takes the place of a file that came on time.
+    for feed, settings in {"copied": {}, "keyed": {"key": "id"}}.items():
+        project.add_feed(feed, {"id": "integer"}, files="*{date}.csv", **settings)
+        for name, id in {"2025-03-01": 1, "2025-03-02": 2, "2025-03-03": 3, "(copy) 2025-03-02": 2}.items():
+            project.deliver(f"{feed}/{name}.csv", f"id\n{id}\n")
     let_clock_be_set(project)
     project.environment["LANDED_AT"] = (
-        "case when path = 'running/2025-03.csv' then timestamp '2025-03-20' "
+        "case when path like '%(copy)%' then timestamp '2025-04-01' "
+        "when feed in ('copied', 'keyed') then batch_date + 1 "
+        "when path = 'running/2025-03.csv' then timestamp '2025-03-20' "
         "when feed = 'running' then timestamp '2025-04-02' else landed_at end"
     )
     project.write("models/cutoffs.sql", "{{ weir.cutoffs('running') }}")
@@ -328,6 +335,9 @@ def test_periods_are_read_from_names_and_rows(tmp_path):
     assert project.rows("select strftime(as_of, '%m-%d') from windows order by 1") == [("03-03",), ("04-10",)]
     query = "select last_day, known_from from deliveries_running where status = 'accepted' order by path"
     assert project.rows(query) == [(date(2025, 3, 31), date(2025, 4, 2)), (date(2025, 4, 1), date(2025, 5, 1))]
+    for feed in ("copied", "keyed"):
+        query = f"select status, known_from from deliveries_{feed} where path like '%(copy)%'"
+        assert project.rows(query) == [("accepted", date(2025, 3, 3))]
     for feed, (_, files) in PERIOD_CASES.items():
         query = f"select first_day, complete_through, known_from from deliveries_{feed} where status = 'accepted'"
         found = [" ".join(f"{day:%m-%d}" for day in row) for row in project.rows(query + " order by path")]

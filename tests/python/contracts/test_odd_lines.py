@@ -130,7 +130,8 @@ def test_which_lines_are_skipped_and_which_quarantined(header, setting):
         connection.execute(weir.create_value_functions())
         connection.register("given", pa.Table.from_pylist(rows))
         cells = "select *, null::varchar as _malformed, false as _is_structured from given"
-        query = weir.odd_lines(weir.trimmed_cells(cells, columns) if setting else weir.worth_a_look(cells, columns), columns, SETTINGS[setting])
+        source = weir.trimmed_cells if setting else weir.worth_a_look
+        query = weir.odd_lines(source(cells, columns), columns, SETTINGS[setting])
         for name, number, declared, *_ in connection.execute(f"{query} order by 2").fetchall():
             found[name][declared is None].append(number)
     assert found == {name: (skipped, quarantined) for name, (_, skipped, quarantined) in cases.items()}
