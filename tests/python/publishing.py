@@ -1,9 +1,12 @@
 """A small warehouse to publish from, without dbt."""
 
+import os
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import duckdb
+import pytest
 
 from weir.publish import content_hash
 from weir.publish.files.parquet import scan
@@ -74,3 +77,22 @@ class Site:
 
     def rows(self, query: str) -> list[tuple[object, ...]]:
         return self.sql(query).fetchall()
+
+
+@contextmanager
+def interrupted(renames, counts):
+    """Stop what runs inside at a rename, after so many of those that `counts` picks by their source and target."""
+    done = []
+
+    def rename(source, target):
+        if counts(Path(source), Path(target)):
+            if len(done) == renames:
+                raise KeyboardInterrupt
+            done.append(source)
+        os.replace(source, target)  # noqa: PTH105
+        return Path(target)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "rename", rename)
+        patch.setattr(Path, "replace", rename)
+        yield

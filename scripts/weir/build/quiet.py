@@ -6,13 +6,13 @@ from collections.abc import Callable
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.build import reading
+from weir.build.checks import DIMENSIONS
 from weir.build.code import QUERYING
 from weir.build.versions import AUDIT, REPEATABLE, Versions, tested_by
 from weir.contracts.schema import Node
 from weir.state.files import digest
 from weir.state.nodes import Record
 
-DBT_TESTS = ("not_null", "unique", "accepted_values", "relationships")
 SUBQUERY = re.compile(r"\b(select|from)\b", re.IGNORECASE)
 RUNS = re.compile(re.escape(reading.RUNS))
 LAYOUT = """
@@ -70,7 +70,7 @@ def _is_followed(versions: Versions, node: Node, reads: str) -> bool:
         return reads != reading.ANYTHING
     # The SQL of a generic test is never parsed, so only those that are known to keep to their arguments count.
     if test := node.get("test_metadata"):
-        is_known = test["namespace"] == "weir" or test["name"] in DBT_TESTS
+        is_known = test["namespace"] == "weir" or test["name"] in DIMENSIONS
         if not is_known or config["store_failures"] or SUBQUERY.search(f"{test['kwargs']} {config['where']}"):
             return False
     is_own = test or "weir_feed" in config["meta"]

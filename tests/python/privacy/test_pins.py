@@ -1,12 +1,10 @@
 """A pinned release loses a column that has become personal, and nothing else."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-from publishing import FACTS, Site
+from publishing import FACTS, Site, interrupted
 from weir.publish import content_hash
 from weir.publish.files.parquet import scan
 from weir.publish.mart import Mart
@@ -81,19 +79,8 @@ def test_a_pin_keeps_a_column_that_was_cleared_and_is_dropped_later(tmp_path):
 
 
 @pytest.mark.parametrize("renames", range(3))
-def test_the_next_publish_finishes_one_that_stopped_at_any_rename(site, monkeypatch, renames):
-    done = []
-
-    def rename(source, target):
-        if any(Path(path).stem == "000001" for path in (source, target)):
-            if len(done) == renames:
-                raise KeyboardInterrupt
-            done.append(source)
-        os.rename(source, target)  # noqa: PTH104
-        return Path(target)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "rename", rename)
+def test_the_next_publish_finishes_one_that_stopped_at_any_rename(site, renames):
+    with interrupted(renames, lambda source, target: "000001" in (source.stem, target.stem)):
         site.publish(FACTS, CLOSED)
     assert site.publish(FACTS, CLOSED).withdrawn["first"] == ["people.email"]
     assert pinned(site, "first")["people"] == [("1", "Ada")] and emails(site) == 0

@@ -1,15 +1,14 @@
 """An erased person leaves every table and release that was derived from raw, and nobody else does."""
 
 import hashlib
-import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
 import traces
 from harness import Project, rule
+from publishing import interrupted
 from weir.errors import WeirError
 from weir.privacy.erasure import scrub
 from weir.privacy.erasure.request import Request, key_columns
@@ -292,22 +291,9 @@ def without_pseudonyms(found):
 
 
 @pytest.mark.parametrize("renames", [2, None])
-def test_it_finishes_after_stopping_at_a_rename_and_changes_nothing_when_done(
-    built, scrubbed, tmp_path, monkeypatch, renames
-):
-    project, done = begin(built, tmp_path), []
-
-    def rename(source, target):
-        if Path(source).stem in ("000001", "000002") or Path(target).name == "marts.duckdb":
-            if len(done) == renames:
-                raise KeyboardInterrupt
-            done.append(source)
-        os.replace(source, target)  # noqa: PTH105
-        return Path(target)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "rename", rename)
-        patch.setattr(Path, "replace", rename)
+def test_it_finishes_after_stopping_at_a_rename_and_changes_nothing_when_done(built, scrubbed, tmp_path, renames):
+    project = begin(built, tmp_path)
+    with interrupted(renames, lambda old, new: old.stem in ("000001", "000002") or new.name == "marts.duckdb"):
         run(project)
         raise KeyboardInterrupt
     run(project)
