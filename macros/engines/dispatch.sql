@@ -54,3 +54,6 @@
 
 {#- May leave out those of `rows` whose key comes only once. -#}
 {% macro may_repeat(key, rows) %}{{ return(adapter.dispatch('may_repeat', 'weir')(key, rows)) }}{% endmacro %}
+
+{#- For a short cut that spares the other keys some work. May be true of every key, and then `rows` is never read. -#}
+{% macro may_be_among(key, rows) %}{{ return(adapter.dispatch('may_be_among', 'weir')(key, rows)) }}{% endmacro %}

@@ -9,6 +9,7 @@
 {%- set values = contract.columns.values() | map(attribute='sql') | list + ['_batch_date', '_event_date', '_warnings'] %}
 {%- set hash = weir.row_hash(contract.columns.values() | list) %}
 {%- set others = values | reject('in', key.split(', ')) | list %}
+{%- set is_unsteady = weir.may_be_among(key, 'unsteady') %}
 with files as (
     select
         delivery_id, delivered_at, last_arrival,
@@ -19,15 +20,33 @@ with files as (
 ),
 
 span as (
-    select min(case when {{ weir.is_pending('delivery_id') }} then _n end) as _first, max(_n) as _last from files
+    select min(_n) as _first, max(_n) as _last from files where {{ weir.is_pending('delivery_id') }}
 ),
 
--- The pending extracts and the one before, with the rows that it had to take from earlier ones.
-mentions as {{ weir.not_materialized() }} (
-    select {{ values | join(', ') }}, _delivery_id, _record_number, _precedence, _turn, _name, _errors is null as _is_valid, _n
+-- The pending extracts and the one before. Each has a bit of a double to itself, if there are enough.
+compared as {{ weir.not_materialized() }} (
+    select {{ values | join(', ') }}, _delivery_id, _record_number, _precedence, _turn, _name, _errors is null as _is_valid, _n, _bit
     from ({{ weir.keyed_rows(contract) | indent(8) }}
     ) as keyed
-    inner join (select delivery_id as _id, _n from files, span where _n >= _first - 1) as recent on _delivery_id = _id
+    inner join (
+        select delivery_id as _id, _n, case when _last - _first < 50 then power(2, _last - _n) end as _bit
+        from files, span where _n between _first - 1 and _last
+    ) as recent on _delivery_id = _id
+),
+
+-- Most keys have the same one valid row in each extract. Those are only counted, which spares them every sort.
+unsteady as (
+    select {{ key }} from compared
+    group by {{ key }}
+    having min({{ hash }}) <> max({{ hash }})
+        or count(*) <> (select _last - _first + 2 from span)
+        or coalesce(sum(case when _is_valid then _bit end) + 1 <> power(2, least(count(*), 52)), true)
+),
+
+-- With the rows that the first of those extracts had to take from earlier ones.
+mentions as {{ weir.not_materialized() }} (
+    select {{ values | join(', ') }}, _delivery_id, _record_number, _precedence, _turn, _name, _is_valid, _n
+    from compared where {{ is_unsteady }}
     /* in parts: union all
     select {{ values | join(', ') }}, _delivery_id, _record_number, 0, 0, '', true, _first - 1
     from {{ contract.fates }}, span
@@ -99,7 +118,12 @@ fates as (
     from versions where not coalesce(_is_repeated, false)
     union all
     select {{ 'null, ' * values | length }}_delivery_id, null, 'repeated', _next, null, null, count(*)
-    from versions where _is_repeated group by _delivery_id, _next
+    from (
+        select _delivery_id, _next from versions where _is_repeated
+        union all
+        select _delivery_id, _n + 1 from compared where _bit > 1 and not {{ is_unsteady }}
+    ) as repeated
+    group by _delivery_id, _next
     union all
     select {{ 'null, ' * values | length }}delivery_id, null, 'staged', _n, null, null, 1 from files
 )
@@ -109,7 +133,7 @@ select
     coalesce(_by_delivery_id, _part) as _by_delivery_id, _by_record_number,
     delivered_at as _at, last_arrival as _last_arrival, _rows, _part, {{ weir.run_number() }} as _built_in
 from fates
-inner join (select files.* from files, span where delivery_id = _part and _n >= _first) as pending on fates._n = pending._n
+inner join (select files.* from files, span where delivery_id = _part and _n between _first and _last) as pending on fates._n = pending._n
 {% endmacro %}
 
 
@@ -118,12 +142,15 @@ inner join (select files.* from files, span where delivery_id = _part and _n >= 
     {% set accepted = contract.deliveries ~ " where status = 'accepted'" %}
     {% set hash = weir.stable_hash(['delivery_id', 'coalesce(screened_in, 0)', 'place', 'delivered_at']) %}
     {% set wanted -%}
-        select delivery_id as part, sum({{ hash }} % 1000000000000) over (order by extract_number) as fingerprint
+        select
+            delivery_id as part,
+            sum({{ hash }} % 1000000000000) over (order by extract_number) as fingerprint,
+            sum(rows_received) over (order by extract_number) as rows_so_far
         from (select *, dense_rank() over (order by extract_number) as place from {{ accepted }}) as files
     {%- endset %}
     {% set latest -%}
         select delivery_id as part from {{ accepted }} and is_current
             and exists (select 1 from {{ contract.fates }} where _part in <stale parts>)
     {%- endset %}
-    {{ return({'column': '_part', 'query': weir.dump_fates_query(contract), 'wanted': wanted, 'reopen': [latest]}) }}
+    {{ return({'column': '_part', 'query': weir.dump_fates_query(contract), 'wanted': wanted, 'reopen': [latest], 'is_batched': true}) }}
 {% endmacro %}

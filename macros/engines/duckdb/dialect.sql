@@ -55,3 +55,5 @@
 
 {#- Few keys come twice, and ranking only those spares the rest a sort. -#}
 {% macro duckdb__may_repeat(key, rows) %}({{ key }}) in (select {{ key }} from {{ rows }} group by {{ key }} having count(*) > 1){% endmacro %}
+
+{% macro duckdb__may_be_among(key, rows) %}(({{ key }}) in (select {{ key }} from {{ rows }})){% endmacro %}

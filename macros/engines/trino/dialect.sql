@@ -87,3 +87,5 @@
 
 {#- Trino works a CTE out again at each use, so one ranking of all costs less than two readings. -#}
 {% macro trino__may_repeat(key, rows) %}true{% endmacro %}
+
+{% macro trino__may_be_among(key, rows) %}true{% endmacro %}
