@@ -7,6 +7,7 @@
 {% macro history_query(contract) %}
 {%- set key, is_dump = weir.key_columns(contract), weir.is_dump(contract) %}
 {%- set columns = contract.columns.values() | map(attribute='sql') | join(', ') %}
+{%- set before, is_irregular = 'over (partition by ' ~ key ~ ' order by _order)', weir.may_be_among(key, 'irregular') %}
 {%- set added = ['valid_from', 'valid_to', 'is_current', 'is_deleted'] %}
 {%- if not key or added | select('in', contract.columns | map('lower') | list) | list %}
     {{ exceptions.raise_compiler_error(
@@ -27,29 +28,33 @@ with events as (
     {%- endif %}
 ),
 
-{% if is_dump -%}
-returned as (
-    select *, max(case when _was_deleted then _delivered_at end) over (partition by {{ key }} order by _order) as _returned_at
-    from (select *, lag(_is_deleted) over (partition by {{ key }} order by _order) as _was_deleted from events) as followed
+paired as (
+    select *, lead(_stated) {{ before }} as _next_stated, lead(_hash) {{ before }} as _next_hash
+    from (
+        select
+            *, {{ weir.starts_at(contract) }} as _stated,
+            case when not _is_deleted then
+                {{ weir.row_hash(contract.columns.values() | rejectattr('name', 'eq', contract.settings.latest_by) | list) }}
+            end as _hash
+        from events
+    ) as hashed
 ),
 
-{% endif -%}
+-- Each row of any other key is a version that lasts until the next. Only these need the steps below, each of which sorts.
+irregular as (
+    select {{ key }} from paired where _is_deleted or _next_stated <= _stated or _next_hash = _hash
+),
+
 started as (
-    select
-        *,
-        {%- if is_dump %}
-        -- A key that returns to a dump does so no earlier than the dump's date, however old its rows are.
-        case when _returned_at > {{ weir.starts_at(contract) }} then _returned_at else {{ weir.starts_at(contract) }} end
-        {%- else %}
-        {{ weir.starts_at(contract) }}
-        {%- endif %} as _dated,
-        case when not _is_deleted then
-            {{ weir.row_hash(contract.columns.values() | rejectattr('name', 'eq', contract.settings.latest_by) | list) }}
-        end as _hash
-    from {{ 'returned' if is_dump else 'events' }}
+    {%- if is_dump %}
+    -- A key that returns to a dump does so no earlier than the dump's date, however old its rows are.
+    select *, greatest(_stated, coalesce(max(case when _was_deleted then _delivered_at end) {{ before }}, _stated)) as _dated
+    from (select *, lag(_is_deleted) {{ before }} as _was_deleted from paired where {{ is_irregular }}) as followed
+    {%- else %}
+    select *, _stated as _dated from paired where {{ is_irregular }}
+    {%- endif %}
 ),
 
-{% set before = 'over (partition by ' ~ key ~ ' order by _order)' -%}
 {% set first = 'min(case when not _is_deleted then _dated end) ' ~ before -%}
 -- A deletion that is dated no later than what it deletes waits for the end of the day, so every member has a version.
 deferred as (
@@ -65,7 +70,7 @@ deferred as (
 
 -- A row that is followed by one which starts no later never held.
 held as (
-    select *, lag(_hash) over (partition by {{ key }} order by _order) as _hash_before
+    select *, lag(_hash) {{ before }} as _hash_before
     from (
         select *, min(_start) over (partition by {{ key }} order by _order desc rows between unbounded preceding and 1 preceding) as _next_start
         from deferred
@@ -74,12 +79,11 @@ held as (
 ),
 
 versions as (
-    select
-        {{ columns }}, _is_deleted, _start,
-        lead(_start) over (partition by {{ key }} order by _order) as _end,
-        lead(_is_deleted) over (partition by {{ key }} order by _order) as _is_ended
+    select {{ columns }}, _is_deleted, _start, lead(_start) {{ before }} as _end, lead(_is_deleted) {{ before }} as _is_ended
     from held
     where _hash is distinct from _hash_before
+    union all
+    select {{ columns }}, false, _stated, _next_stated, false from paired where not {{ is_irregular }}
 )
 
 select {{ columns }}, _start as valid_from, _end as valid_to, _end is null as is_current, coalesce(_is_ended, false) as is_deleted
