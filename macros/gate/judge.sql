@@ -23,7 +23,7 @@ measured as (
         {%- endfor %}
         count(_errors) as rows_quarantined,
         max(_built_in) as screened_in,
-        count(*) filter (where not ({{ weir.has_key(contract) if weir.is_dump(contract) else 'true' }})) as rows_without_key,
+        {{ 'count(case when not (%s) then 1 end)' % weir.has_key(contract) if weir.is_dump(contract) else 'cast(0 as bigint)' }} as rows_without_key,
         min(case when _errors is null then _event_date end) as first_event_date,
         max(case when _errors is null then _event_date end) as last_event_date,
         max(case when _errors is null then {{ contract.columns.get(contract.settings.event_time, {}).sql or '_event_date' }} end) as last_event_at

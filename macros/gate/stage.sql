@@ -9,9 +9,10 @@
 {% macro staging_query(contract) %}
 {%- set fates, is_dump = contract.fates.include(database=false), weir.is_dump(contract) %}
 {%- set columns = contract.columns.values() | map(attribute='sql') | join(', ') ~ ', _delivery_id, _record_number, _batch_date, _event_date' %}
+{%- set is_current = " and _place = (select max(_place) from " ~ fates ~ " where _fate = 'staged')" if is_dump else '' %}
 with staged as (
     select _delivery_id as _staged_id, _built_in as _staged_in from {{ fates }}
-    where _fate = 'staged'{{ " and _place = (select max(_place) from " ~ fates ~ " where _fate = 'staged')" if is_dump }}
+    where _fate = 'staged'{{ is_current }}
 )
 
 select
@@ -26,7 +27,7 @@ inner join staged on _delivery_id = _staged_id
 left join (
     select _delivery_id as _id, _record_number as _number, case when _fate = 'stale' then _built_in end as _stale_in
     from {{ fates }}
-    where _fate not in ('staged', 'begins')
+    where _fate not in ('staged', 'begins'){{ is_current }}
 ) as fates on _delivery_id = _id and _record_number = _number
 {%- endif %}
 where _errors is null{{ ' and (_id is null or _stale_in is not null)' if contract.key }}

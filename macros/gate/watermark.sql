@@ -1,6 +1,8 @@
 {#- A row is late if its file is dated more than late_after_days after its event. It is marked, never dropped. -#}
 {% macro is_late(contract) -%}
+    {%- if contract.settings.event_time -%}
     coalesce(date_diff('day', _event_date, _batch_date) > {{ contract.settings.late_after_days or 0 }}, false)
+    {%- else %}false{% endif %}
 {%- endmacro %}
 
 
