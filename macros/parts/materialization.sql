@@ -5,6 +5,7 @@
     The macro that `meta.weir_plan` names gives the plan:
       column    the one that holds a row's part
       wanted    a query of each `part` that should exist, with its `fingerprint`
+      is_batched   `wanted` also has `rows_so_far`, a running total by which to insert a few parts at a time, in its order
       follows   the parents that those fingerprints, and `reopen`, answer for
       prepare   statements to run before `wanted`
       reopen    queries of further parts to build again
@@ -27,7 +28,7 @@
             {% do weir.run_step(weir.for_parts(statement, work), ran) %}
         {% endfor %}
         {% if work.is_whole %}
-            {% do weir.build_whole(plan, existing, ran) %}
+            {% do weir.build_whole(plan, work, existing, ran) %}
         {% elif work.stale %}
             {% do weir.build_pending(plan, work, ran) %}
         {% endif %}
@@ -57,7 +58,8 @@
         {% do contents.update({parent: weir.run_step(query, ran)}) if columns %}
     {% endfor %}
     {% set parts = 'select cast(part as varchar) as part, typeof(part) as part_type%s from (%s\n) as parts' %}
-    {% set wanted = weir.run_step(parts % (', cast(fingerprint as varchar) as fingerprint', plan.wanted), ran) if plan.wanted else [] %}
+    {% set batch = 'ceil(rows_so_far / %de0)' % var('weir_batch_rows', 2000000) | int if plan.is_batched else 0 %}
+    {% set wanted = weir.run_step(parts % (', cast(fingerprint as varchar) as fingerprint, ' ~ batch ~ ' as batch', plan.wanted), ran) if plan.wanted else [] %}
     {#- What a plan deletes beyond its pending parts is not on record, so an interruption loses track of it. -#}
     {% do work.compare(plan.column, plan.query or '', wanted, contents, plan.stale is defined and work.was_interrupted) %}
     {% for query in plan.reopen if not work.is_whole %}
@@ -66,24 +68,32 @@
 {% endmacro %}
 
 
-{% macro build_whole(plan, existing, ran) %}
+{% macro build_whole(plan, work, existing, ran) %}
     {% do adapter.drop_relation(existing) if existing %}
+    {% set has_batches = work.batches() | length > 1 %}
+    {% set query = 'select * from (\n' ~ (plan.query or sql) ~ '\n) as selected where false' if has_batches else plan.query or sql %}
     {% if plan.table %}
-        {% do weir.run_step('create or replace table ' ~ plan.table ~ ' as\n' ~ plan.query, ran) %}
+        {% do weir.run_step('create or replace table ' ~ plan.table ~ ' as\n' ~ query, ran) %}
         {% do weir.run_step(get_create_view_as_sql(this, sql), ran) %}
     {% else %}
-        {% do weir.run_step(get_create_table_as_sql(false, this, sql), ran) %}
+        {% do weir.run_step(get_create_table_as_sql(false, this, query), ran) %}
         {% do create_indexes(this) %}
     {% endif %}
+    {% do weir.insert_pending(plan, work, ran) if has_batches %}
+{% endmacro %}
+
+
+{% macro build_pending(plan, work, ran) %}
+    {% set stale = plan.stale or weir.is_among_parts(plan.column, 'stale') %}
+    {% do weir.run_step('delete from ' ~ (plan.table or this) ~ '\nwhere ' ~ weir.for_parts(stale, work), ran) %}
+    {% do weir.insert_pending(plan, work, ran) %}
 {% endmacro %}
 
 
 {#- The last filter holds whatever the model does with `is_pending`, so that no row can be inserted twice. -#}
-{% macro build_pending(plan, work, ran) %}
+{% macro insert_pending(plan, work, ran) %}
     {% set table = plan.table or this %}
-    {% set stale = plan.stale or weir.is_among_parts(plan.column, 'stale') %}
-    {% do weir.run_step('delete from ' ~ table ~ '\nwhere ' ~ weir.for_parts(stale, work), ran) %}
-    {% if work.pending %}
+    {% for batch in work.batches() %}
         {% set columns = adapter.get_columns_in_relation(table) | map(attribute='quoted') | join(', ') %}
         {% set insert %}
 insert into {{ table }} ({{ columns }})
@@ -92,8 +102,8 @@ select {{ columns }} from (
 ) as selected
 {{ 'where ' ~ weir.is_among_parts(plan.column, 'pending') if not plan.stale }}
         {% endset %}
-        {% do weir.run_step(weir.for_parts(insert, work), ran) %}
-    {% endif %}
+        {% do weir.run_step(weir.for_parts(insert, {'pending': batch, 'stale': work.stale}), ran) %}
+    {% endfor %}
 {% endmacro %}
 
 

@@ -127,19 +127,22 @@ where _delivery_id in (select delivery_id from {{ feed.sources }} where {{ weir.
     {%- endset %}
 
     {% set wanted %}
-        select period as part, {{ dbt.listagg('state', "', '", 'order by state') | trim }} as fingerprint
+        select
+            period as part,
+            {{ dbt.listagg('state', "', '", 'order by state') | trim }} as fingerprint,
+            sum(sum(valid_rows)) over (order by period) as rows_so_far
         from (
-            select period, cast(delivery_id as varchar) || ' screened in ' || cast(coalesce(screened_in, 0) as varchar) as state
+            select period, cast(delivery_id as varchar) || ' screened in ' || cast(coalesce(screened_in, 0) as varchar) as state, valid_rows
             from {{ feed.sources }}
             {%- if feed.key and feed.has_event_date %}
             -- A correction can take a row from a period that its own file has no part in.
             union all
-            select {{ feed.period }}, cast(count(*) as varchar) || ' rows, run ' || cast(max(_built_in) as varchar)
+            select {{ feed.period }}, cast(count(*) as varchar) || ' rows, run ' || cast(max(_built_in) as varchar), 0
             from {{ feed.staging }}
             group by {{ feed.period }}
             {%- endif %}
         ) as states
         group by period
     {% endset %}
-    {{ return({'column': 'period', 'prepare': [sources], 'wanted': wanted, 'follows': work.parents}) }}
+    {{ return({'column': 'period', 'prepare': [sources], 'wanted': wanted, 'follows': work.parents, 'is_batched': not feed.has_event_date}) }}
 {% endmacro %}

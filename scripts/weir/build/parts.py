@@ -1,7 +1,8 @@
 """What the `weir_parts` materialization, and the tests of its models, ask of the node record."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from itertools import groupby
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
@@ -15,7 +16,7 @@ from weir.state import nodes
 from weir.state.files import digest
 from weir.text.names import literal
 
-Rows = Iterable[Sequence[Any]]
+Rows = Sequence[Sequence[Any]]
 """Each row starts with a part as text, and the name of its type."""
 
 
@@ -79,10 +80,11 @@ class Work:
         return [parent for parent in tables if self.has_changed(parent) or not self._parts.contents[parent]]
 
     def compare(self, column: str, query: str, wanted: Rows, contents: dict[str, Any], starts_over: bool) -> None:
-        """`wanted` has a fingerprint for each part, and `contents` the rows of a hashing query for each parent."""
+        """`wanted` has each part's fingerprint and batch, and `contents` a hashing query's rows for each parent."""
         parts = self._parts
         parts.contents |= {parent: digest(list(rows[0])) for parent, rows in contents.items()}
         self._wanted = {_literal(*row[:2]): str(row[2]) for row in wanted}
+        self._batch_of = {_literal(*row[:2]): row[3] for row in wanted}
         basis = digest(
             [self._new.sql, query, parts.contents, self._new.reads == reading.ANYTHING and self._new.version]
         )
@@ -98,6 +100,13 @@ class Work:
         self.pending = sorted(part for part, new in self._wanted.items() if marks.get(part, [None])[0] != new)
         self.stale = sorted({*self.pending, *(marks.keys() - self._wanted.keys())})
         self.is_whole = self._is_new or (bool(self.pending) and len(self.pending) == len(self._wanted))
+
+    def batches(self) -> list[list[str]]:
+        """The pending parts, in the groups and the order in which to insert them."""
+        return [
+            list(parts)
+            for _, parts in groupby(sorted(self.pending, key=self._batch_of.__getitem__), self._batch_of.get)
+        ]
 
     def begin(self) -> None:
         if not (self.is_whole or self.stale):

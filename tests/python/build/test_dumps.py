@@ -1,6 +1,7 @@
 """Full extracts, deletions and history. Each test has several feeds, so that one build shows several rules."""
 
-from datetime import datetime
+import random
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -63,6 +64,31 @@ def test_a_dump_keeps_every_version_and_a_late_one_slots_in(project):
     project.weir("discard", "a/2024-01-05.csv", "--reason", "wrong")
     assert "in files that were discarded" in project.build().output
     assert staged(project, "a") == [(1, 11, False), (2, 21, True), (3, 30, False)]
+
+
+def test_dumps_that_are_built_a_few_at_a_time_have_the_fates_and_profiles_of_all_at_once(project):
+    project.add_monitored_feed("a", COLUMNS, LENIENT, extract="full", key="id")
+    rng, values = random.Random(1), dict.fromkeys(range(20), 0)
+    for day in range(56):
+        values[rng.randrange(20)] = rng.randrange(3)
+        rows = [f"{id},{n}" for id, n in values.items()]
+        rows[rng.randrange(4)] = rows[rng.randrange(4)]  # One key comes twice, and so hides that it was missing.
+        bad = rng.randrange(4, 7)
+        rows[bad] = f"{bad},x"
+        send(project, f"a/{date(2024, 1, 1) + timedelta(day)}.csv", " ".join(rows))
+        if day == 0:
+            project.build()
+
+    def tables():
+        fates = project.rows("select * exclude (_built_in) from weir_state.stg_a__fates order by all")
+        return fates, project.rows("select * replace (round(value, 6) as value) from profile_a order by all")
+
+    project.build()  # Too many at once for any key to count as steady.
+    at_once = tables()
+    project.build("--full-refresh", "--vars", "weir_batch_rows: 140")
+    assert tables() == at_once
+    for model in ("stg_a", "profile_a"):
+        assert (project.root / f"target/run/trial/models/{model}.sql").read_text().count("insert into") == 8
 
 
 def test_a_deletion_needs_only_its_key_and_leaves_earlier_references_valid(project):
