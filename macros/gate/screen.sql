@@ -7,7 +7,7 @@
 
 {% macro screening_query(contract) %}
 {%- set rules = weir.row_rules(contract) %}
-{%- set columns = contract.columns.values() %}
+{%- set columns = contract.columns.values() | list %}
 {%- set delivered, erasable = weir.delivered_text(contract), weir.erasable_columns(contract.models.staging) %}
 {%- set event_time = contract.columns[contract.settings.event_time].sql if contract.settings.event_time else 'null' %}
 with deliveries as (
@@ -18,10 +18,15 @@ odd_lines as (
     {{ weir.odd_lines_of(contract, weir.as_filled(contract, delivered, erasable)) | trim }}
 ),
 
-cleaned as (
+{# DuckDB compares every two expressions of a select list, so a wide feed is cleaned in several steps. -#}
+{% set steps = columns | batch(40) | list -%}
+cleaned_1 as (
     select
-        {%- for column in columns %}
+        {%- for column in steps[0] %}
         {{ weir.clean_text(delivered[column.name], column.data_type, column.spelling) }} as {{ column.text }},
+        {%- endfor %}
+        {%- for column in steps[1:] | sum(start=[]) %}
+        {{ delivered[column.name] }} as {{ weir.identifier('_delivered_' ~ column.name) }},
         {%- endfor %}
         {{ weir.spelling_signs(contract, delivered) }} as _signs,
         {%- if erasable %}
@@ -39,14 +44,23 @@ cleaned as (
     left join odd_lines on raw._delivery_id = odd_lines._delivery_id and raw._record_number = odd_lines._record_number
     where {{ weir.is_screened(contract) }} and {{ weir.is_pending('raw._delivery_id') }}
 ),
-
+{% for step in steps[1:] %}
+cleaned_{{ loop.index + 1 }} as (
+    select
+        {%- for column in step %}
+        {{ weir.clean_text(weir.identifier('_delivered_' ~ column.name), column.data_type, column.spelling) }} as {{ column.text }},
+        {%- endfor %}
+        *
+    from cleaned_{{ loop.index }}
+),
+{% endfor %}
 typed as (
     select
         {%- for column in columns %}
         {{ weir.read_value(column.text, column.data_type, column.spelling) }} as {{ weir.name_as_read(column) }},
         {%- endfor %}
         cleaned.*
-    from cleaned
+    from cleaned_{{ steps | length }} as cleaned
 ),
 
 dated as (

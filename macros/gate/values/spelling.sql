@@ -14,3 +14,13 @@
         'time_zone': none if given('time_zone') == 'UTC' else given('time_zone'),
     }) }}
 {% endmacro %}
+
+
+{# The columns in groups that are read alike. A reading is slow to plan, so a query of many columns gives it once for each group. #}
+{% macro read_alike(columns) %}
+    {% set groups = {} %}
+    {% for column in columns %}
+        {% do groups.setdefault((column.data_type, weir.full_spelling(column.spelling) | string), []).append(column) %}
+    {% endfor %}
+    {{ return(groups.values() | list) }}
+{% endmacro %}

@@ -3,14 +3,29 @@
 {{ weir.no_rows({
     'period': 'date', 'column_name': 'varchar', 'unit': 'varchar', 'label': 'varchar', 'number': 'double', 'row_count': 'bigint',
 }) }}
+{%- set by_unit = {} %}
 {%- for column in feed.columns.values() if not weir.is_only_tallied(column, feed) %}
-{%- set unit = feed.columns.get(column.settings.unit_column) %}
+    {%- do by_unit.setdefault(feed.columns.get(column.settings.unit_column, {}).get('sql'), []).append(column) %}
+{%- endfor %}
+{#- Each pass is planned with all of the feed's columns, so in a wide feed several share one. #}
+{%- for unit, alike in by_unit.items() %}
+{%- for columns in alike | batch(1 + feed.columns | length // 40) %}
+{%- set keys, labels, numbers = '_period' ~ (', ' ~ unit if unit else ''), [], [] %}
+{%- for column in columns %}
+    {%- do numbers.append('cast(_value_%d as double)' % loop.index) if weir.is_number(column) else labels.append('cast(_value_%d as varchar)' % loop.index) %}
+{%- endfor %}
 union all
 select
-    _period, {{ weir.literal(column.name) }}, {{ weir.unit_of(column, feed) }},
-    {{ ('null, cast(%s as double)' if weir.is_number(column) else 'cast(%s as varchar), null') | format(weir.category_of(column, feed)) }}, count(*)
-from profiled
-group by _period, {{ unit.sql ~ ', ' if unit }}{{ weir.category_of(column, feed) }}
+    _period,
+    {% for column in columns[:-1] %}{{ 'case ' if loop.first }}when grouping(_value_{{ loop.index }}) = 0 then {{ weir.literal(column.name) }} {{ 'else ' if loop.last }}{% endfor -%}
+    {{ weir.literal(columns[-1].name) }}{{ ' end' if columns[1:] }},
+    {{ weir.unit_of(columns[0], feed) }}, {{ weir.first_of(labels) }}, {{ weir.first_of(numbers) if numbers else 'null' }}, count(*)
+from (
+    select {{ keys }}{% for column in columns %}, {{ weir.category_of(column, feed) }} as _value_{{ loop.index }}{% endfor %}
+    from profiled
+) as listed
+group by grouping sets ({% for column in columns %}({{ keys }}, _value_{{ loop.index }}){{ ', ' if not loop.last }}{% endfor %})
+{%- endfor %}
 {%- endfor %}
 {% endmacro %}
 
