@@ -9,7 +9,8 @@ pytestmark = pytest.mark.xdist_group("test_respelled")
 
 
 def test_the_other_date_order_or_decimal_mark_holds_a_file_and_a_stray_value_does_not(tmp_path):
-    project, columns = Project.empty(tmp_path), {"seen": "date", "dose": "decimal(9, 3)"}
+    project, others = Project.empty(tmp_path), [f"dose_{n}" for n in range(40)]
+    columns = dict.fromkeys(others, "decimal(9, 3)") | {"seen": "date", "dose": "decimal(9, 3)"}
     lenient = [rule("weir.max_reject_ratio", ratio=1)]
     project.add_feed("a", columns, lenient, files="*.csv", extract="incremental", date_order="dmy", decimal=".")
     files = {
@@ -20,7 +21,8 @@ def test_the_other_date_order_or_decimal_mark_holds_a_file_and_a_stray_value_doe
         "harmless": "2/2/2026;1 2/13/2026;2,5",
     }
     for name, rows in files.items():
-        project.deliver(f"a/{name}.csv", "\n".join(["seen;dose", *rows.split()]) + "\n")
+        lines = ["1.5;" * len(others) + row for row in rows.split()]
+        project.deliver(f"a/{name}.csv", "\n".join([";".join(columns), *lines]) + "\n")
     project.build(expect=1)
     assert project.rows("select path, reason from audit.deliveries where status = 'held' order by 1") == [
         ("a/commas.csv", 'dose seems to be written with decimal ",", and would be misread'),
