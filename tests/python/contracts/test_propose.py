@@ -72,6 +72,25 @@ def test_columns_that_disagree_each_get_their_own_spelling(columns):
     ]
 
 
+def test_columns_that_are_studied_in_one_batch_do_not_sway_each_other(tmp_path):
+    def ending(*last):
+        return [str(10 + n % 7) for n in range(30 - len(last))] + list(last)
+
+    columns = {"position": ending(), "coded": ending("-999"), "fine": ending("1.125"), "stray": ending("x")}
+    columns |= {"original": ending("x", "y", "z"), "large": ending("500")}
+    found = proposed(tmp_path, columns, missing=["-999"], decimal=".").columns
+    assert [(column.name, column.data_type, column.misfits, column.empty_rows) for column in found] == [
+        ("position", "bigint", 0, 0),
+        ("coded", "bigint", 0, 1),
+        ("fine", "decimal(18, 5)", 0, 0),
+        ("stray", "varchar", 1, 0),
+        ("original", "varchar", 0, 0),
+        ("large", "bigint", 0, 0),
+    ]
+    limits = [f"weir.no_code_outside: {{arguments: {{min: 0, max: {most}}}}}" for most in (40, 40, 2000)]
+    assert [found[position].tests[-1] for position in (0, 1, -1)] == limits
+
+
 def test_one_column_settles_the_others(tmp_path):
     proposal = proposed(tmp_path, {"sent": ["01/02/2024"], "due": ["31/03/2024"], "a": ["1.234"], "b": ["0,5"]})
     assert proposal.settings == {"files": "*.csv", "decimal": ",", "date_order": "dmy", "event_time": "sent"}

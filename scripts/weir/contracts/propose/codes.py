@@ -37,19 +37,20 @@ class Others:
 
 
 def likely(values: Values, name: str, reading: Reading) -> list[float]:
-    _read_numbers(values, reading.data_type, reading.spelling)
-    counted = "select number, sum(rows) from numbers group by number"
-    ends = (f"({counted} order by number {way} limit {MOST_CANDIDATES})" for way in ("asc", "desc"))
-    counts = dict(values.connection.execute(" union ".join(ends)).fetchall())
+    numbers = _read_numbers(values, reading.data_type, reading.spelling)
+    counts: dict[float, int] = {}
+    for way in ("asc", "desc"):
+        is_at_end = f"row_number() over (partition by position order by number {way}) <= {MOST_CANDIDATES}"
+        counts.update(values.rows("number, sum(rows)", f"{numbers} group by position, number qualify {is_at_end}"))
     unusual = [number for number in counts if re.fullmatch(values.weir.missing_code_pattern(), written(number))]
     lowest, is_money = min(counts.keys() - unusual, default=0), _is_money(values, name)
 
     codes = []
     if ORDINARY.fullmatch(written(lowest)) and not is_money:
-        others = _others(values, [*unusual, lowest])
+        others = _others(values, numbers, [*unusual, lowest])
         codes = [lowest] if others and _is_ordinary_code(lowest, counts[lowest], others) else []
     if unusual:
-        others = _others(values, unusual + codes)
+        others = _others(values, numbers, unusual + codes)
         codes += [code for code in unusual if _is_unusual_code(code, others, is_money)]
     return sorted(codes)
 
@@ -58,10 +59,12 @@ def holding(values: Values, name: str, reading: Reading, declared: list[float]) 
     """The declared codes that hold for a column, if only in later files. Among money or other values they are real."""
     if not declared:
         return []
-    suspected, others, is_money = likely(values, name, reading), _others(values, declared), _is_money(values, name)
+    numbers = _read_numbers(values, reading.data_type, reading.spelling)
+    suspected, is_money = likely(values, name, reading), _is_money(values, name)
+    others = _others(values, numbers, declared)
 
     def is_outside(code: float) -> bool:
-        is_present = values.ask(f"select count(*) from numbers where number = {code!r}")
+        is_present = values.count(f"number = {code!r}", numbers)
         if not others or not others.gap(code):
             return not others
         could_come = code < 0 and not reading.may_be_date and (others.low >= 0 or others.is_far(code, 2))
@@ -74,8 +77,8 @@ def rule(values: Values, name: str, reading: Reading) -> list[str]:
     """A test, as YAML, against the codes that later files may bring: those that would have been asked about."""
     # Another column may yet settle whether 9.999 is 9999.
     marks = [{**reading.spelling, "decimal": mark} for mark in reading.choices.get("decimal", [])]
-    _read_numbers(values, reading.data_type, *marks or [dict(reading.spelling)])
-    if not (seen := _others(values, [])):
+    numbers = _read_numbers(values, reading.data_type, *marks or [dict(reading.spelling)])
+    if not (seen := _others(values, numbers, [])):
         return []
     span, size = seen.high - seen.low, max(abs(seen.low), abs(seen.high))
     if _is_money(values, name):
@@ -94,11 +97,10 @@ def written(code: float) -> str:
     return repr(code).removesuffix(".0")
 
 
-def _read_numbers(values: Values, data_type: str, *spellings: Spelling) -> None:
-    """Fill the table `numbers` with the values under each spelling."""
-    query = "select cast({} as double) as number, rows from seen where bare is not null"
-    readings = " union all ".join(query.format(values.read(data_type, spelling)) for spelling in spellings)
-    values.connection.execute(f"create or replace table numbers as {readings}")
+def _read_numbers(values: Values, data_type: str, *spellings: Spelling) -> str:
+    """A table of the values under each spelling."""
+    query = f"select position, cast({{}} as double) as number, rows from {values.seen} where bare is not null"
+    return values.batch.table(" union all ".join(query.format(values.read(data_type, each)) for each in spellings))
 
 
 def _is_money(values: Values, name: str) -> bool:
@@ -119,7 +121,7 @@ def _is_ordinary_code(code: float, rows: int, others: Others) -> bool:
     return is_common or (code <= -100 and others.distinct > 1 and others.is_far(code, 3 if rows == 1 else 2))
 
 
-def _others(values: Values, codes: list[float]) -> Others | None:
-    query = "select min(number), max(number), count(*), max(rows) from numbers where not list_contains(?, number)"
-    row = values.connection.execute(query, [codes]).fetchall()[0]
-    return Others(*row) if row[2] else None
+def _others(values: Values, numbers: str, codes: list[float]) -> Others | None:
+    others = f"{numbers} where not list_contains(cast('{codes}' as double[]), number) group by position"
+    rows = values.rows("min(number), max(number), count(*), max(rows)", others)
+    return Others(*rows[0]) if rows else None

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection as Connection
 from tqdm import tqdm
 
 from weir.contracts.propose import codes, date_codes, naming, rules
+from weir.contracts.propose.batches import batches
 from weir.contracts.propose.sources import Source
 from weir.contracts.propose.types import Reading, find_order, find_reading
 from weir.contracts.propose.values import Spelling, Values
@@ -52,10 +53,12 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
         given["latest_by"] = told_apart(given["latest_by"], landed)
     key = {fold(name) for text in given.get("key", []) for name in (text, *text.split(","))}
 
-    columns = []
-    names = naming.column_names(list(headers.values())).items()
-    for header, name in tqdm(names, desc="Typing", unit="column", delay=2, disable=None, leave=False):
-        values = Values(connection, weir, landed[fold(header)], given.get("nulls"))
+    names = {landed[fold(h)]: (h, name) for h, name in naming.column_names(list(headers.values())).items()}
+    listed = ((batch, landed_as) for batch in batches(connection, list(names)) for landed_as in batch.headers)
+    columns = {}
+    for batch, landed_as in tqdm(listed, "Typing", len(names), unit="column", delay=2, disable=None, leave=False):
+        values = Values(batch, weir, landed_as, given.get("nulls"))
+        header, name = names[landed_as]
         spellings = {fold(header), fold(name)}
         is_cut = not spellings & key and values.drop_nanoseconds()
         is_order = not spellings & key and "latest_by" in given and fold(given["latest_by"]) in spellings
@@ -67,7 +70,7 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
         column = Column(
             **vars(reading),
             name=name,
-            landed_as=landed[fold(header)],
+            landed_as=landed_as,
             empty_rows=values.count("text is null" if reading.data_type == "varchar" else "bare is null"),
             is_keyword=name in naming.keywords(),
             looks_personal=rules.looks_personal(values, name),
@@ -82,8 +85,8 @@ def study_columns(connection: Connection, weir: Macros, sources: list[Source], g
             column.tests = rules.value_rules(values, name, column.data_type)
         if _may_have_codes(name, reading) and "negative" not in column.choices and not reading.may_be_date:
             column.tests += codes.rule(values, name, reading)
-        columns.append(column)
-    return columns
+        columns[landed_as] = column
+    return [columns[landed_as] for landed_as in names]
 
 
 def _may_have_codes(name: str, reading: Reading) -> bool:
@@ -101,5 +104,5 @@ def _consider_codes(values: Values, name: str, reading: Reading, given: Spelling
     if found := codes.holding(values, name, reading, [float(code) for code in given["missing"]]):
         reading.settings["missing"] = [int(code) if code.is_integer() else code for code in found]
         reading.remark = f"No value: {', '.join(map(codes.written, found))}. {reading.remark}".strip()
-        values.drop_codes(reading.spelling)
+        values.drop(values.weir.is_missing_code("bare", reading.spelling))
     return []

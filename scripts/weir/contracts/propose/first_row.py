@@ -1,6 +1,7 @@
 """Ask if what would be taken for the header looks like a record."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from weir.contracts.propose.spelling import ask
@@ -12,6 +13,8 @@ DATE = "\0"
 _MISSING = {"", "na", "null", "none", "nan", "\\n", "?"}
 _MONTH = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.IGNORECASE)
 _SHAPES = {r"\S+@\S+\.\S+": "@", r"https?://\S+": "/", r"[0-9a-fA-F]{8}[0-9a-fA-F-]{24,}": "#"}
+_NINES = str.maketrans("012345678", "9" * 9)
+"""Cells that differ only in their digits are judged once."""
 
 
 def check(place: str, names: list[str], records: list[list[str]]) -> None:
@@ -26,14 +29,15 @@ def check(place: str, names: list[str], records: list[list[str]]) -> None:
 
 def is_record(names: list[str], records: list[list[str]]) -> bool:
     """Each column votes. A word above figures is a name, and a cell like those below it is a value."""
-    records = [row for row in records if list(map(fold, row[: len(names)])) != list(map(fold, names))]
+    folded = list(map(fold, names))
+    records = [row for row in records if any(fold(row[index]) != name for index, name in enumerate(folded))]
     series = _series(names)
     strong = weak = against = 0
     for index, name in enumerate(names):
-        cells = [row[index].strip() for row in records if fold(row[index]) not in _MISSING]
-        if fold(name) in _MISSING or index in series:
+        cells = [row[index].strip() for row in records if not _is_missing(row[index].translate(_NINES))]
+        if _is_missing(name) or index in series:
             continue
-        shape, shapes = _shape(name), list(map(_shape, cells))
+        shape, shapes = _shape(name), [_shape(cell.translate(_NINES)) for cell in cells]
         if shape in ("9", DATE, "@", "/", "#") and (not cells or 2 * shapes.count(shape) >= len(cells)):
             strong += 1
         elif 2 * (shapes.count("9") + shapes.count(DATE)) > len(cells) and shape not in ("9", DATE):
@@ -52,6 +56,12 @@ def _series(names: list[str]) -> set[int]:
     return set(numbers) if 0 not in numbers and (are_years or is_even) else set()
 
 
+@lru_cache(1024)
+def _is_missing(cell: str) -> bool:
+    return fold(cell) in _MISSING
+
+
+@lru_cache(1024)
 def _shape(cell: str) -> str:
     """9 for any number, DATE for any date or time, and for a code such as K-12 its pattern."""
     cell = cell.strip()

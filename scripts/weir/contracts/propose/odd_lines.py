@@ -8,6 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from weir.contracts.propose import naming
+from weir.contracts.propose.batches import Row, unpivoted
 from weir.contracts.schema import NotRecords
 from weir.dbt.macros import Macros
 from weir.ingest.landing.raw import OWN_COLUMNS
@@ -46,7 +47,7 @@ def set_aside(
     """
     connection.execute("create or replace table aside as from landed limit 0")
     names = [name for name in connection.table("landed").columns if name not in OWN_COLUMNS]
-    columns = weir.line_columns([_likely(connection, weir, name, given) for name in names], given)
+    columns = weir.line_columns(_likely(connection, weir, names, given) if names else [], given)
     if not columns or given.get("extract") == "events" or given.get("not_records") == ONLY_RECORDS:
         return []
     source = weir.worth_a_look(cells(columns, is_structured), columns)
@@ -83,27 +84,35 @@ def describe(name: str, header: str, data_type: str, spelling: Mapping[str, Any]
     return known | {"data_type": data_type, "spelling": spelling, "settings": {}}
 
 
-def _likely(connection: Connection, weir: Macros, header: str, given: Mapping[str, Any]) -> Described:
+def _likely(connection: Connection, weir: Macros, headers: list[str], given: Mapping[str, Any]) -> list[Described]:
     """A column has the type of most of its first values, or of its first two if a long footer outnumbers them."""
-    text = weir.clean_text("original", "bigint", given)
-    [(count, moments, times, numbers, opens_with_numbers, commas, points)] = connection.execute(
-        rf"""
+    top = f"row_number() over () as _place, {unpivoted(headers)} from (from landed limit {SAMPLED_ROWS}) as landed"
+    query = rf"""
         select
+            position,
             count(*),
             count(*) filter (regexp_full_match(text, $1)),
             count(*) filter ({weir.is_duration("text")}),
-            count(*) filter (regexp_full_match(text, $2)),
-            bool_and(regexp_full_match(text, $2)) filter (place <= 2),
+            count(*) filter (is_number),
+            list_bool_and(min_by(is_number, _place, 2)),
             count(*) filter (regexp_matches(text, ',\d\d?\D*$|\.\d+[.,]\d')),
             count(*) filter (regexp_matches(text, '\.\d\d?\D*$|,\d+[.,]\d'))
         from (
-            select text, row_number() over () as place
-            from (select {text} as text from (select {identifier(header)} as original from landed limit {SAMPLED_ROWS}))
-            where text is not null and text <> $3
+            select position, _place, text, regexp_full_match(text, $2) as is_number
+            from (
+                select position, _place, {weir.clean_text("original", "bigint", given)} as text
+                from (select {top})
+            )
+            where text <> $3[position + 1]
         )
-        """,
-        [MOMENT, NUMBER, header],
-    ).fetchall()
+        group by position
+    """
+    counts = {row[0]: row[1:] for row in connection.execute(query, [MOMENT, NUMBER, headers]).fetchall()}
+    return [_described(header, counts.get(position, (0,) * 7), given) for position, header in enumerate(headers)]
+
+
+def _described(header: str, counts: Row, given: Mapping[str, Any]) -> Described:
+    count, moments, times, numbers, opens_with_numbers, commas, points = counts
     name = naming.snake_case(header)
     is_number = numbers and (2 if not opens_with_numbers else 5) * numbers >= count and not naming.CODE.search(name)
     data_type = "timestamp" if moments and 2 * moments >= count else "double" if is_number else "varchar"

@@ -87,7 +87,9 @@ def load(connection: Connection, files: Mapping[str, Path], settings: readers.Se
             sources.append(replace(sources[original], name=name, same_as=sources[original].name))
             continue
         try:
+            connection.begin()  # Or else each new column is a commit of its own.
             [contents] = raw.append(connection, "landed", {len(sources): readers.read(file, settings)}).values()
+            connection.commit()
         except readers.UnreadableError as error:
             raise WeirError(f"{file}: {as_options(str(error))}") from None
         bad = "select _delivery_id, _record_number, _malformed from landed where _malformed is not null"

@@ -108,27 +108,25 @@ def _is_size(name: str) -> bool:
 def _number(values: Values, name: str, given: Spelling) -> Reading | None:
     """Numbers are judged on their shapes, where 1 stands for 1 to 9: a million numbers have few of them."""
     shape = "if(bare ilike '%e%', bare, translate(bare, '23456789', '11111111'))"
-    values.connection.execute(f"""
-        create or replace table shapes as
-        select {shape} as shape, sum(rows) as rows from seen where bare is not null group by shape
-    """)
-    if _shaped(values, ".*[%\uff05].*") > values.present / 2:
-        return _percentages(values, name, given)
-    if sides := [side for side in SIDES if _shaped(values, values.weir.side_pattern([side]))]:
-        return _credits_and_debits(values, name, given, sides)
-    return _plain_number(values, name, given, {})
+    shapes = values.batch.table(
+        f"select position, {shape} as shape, sum(rows) as rows from {values.seen} where bare is not null group by all"
+    )
+    if _shaped(values, shapes, ".*[%\uff05].*") > values.present / 2:
+        return _percentages(values, shapes, name, given)
+    if sides := [side for side in SIDES if _shaped(values, shapes, values.weir.side_pattern([side]))]:
+        return _credits_and_debits(values, shapes, name, given, sides)
+    return _plain_number(values, shapes, name, given, {})
 
 
-def _shaped(values: Values, pattern: str) -> int:
-    query = f"select coalesce(sum(rows), 0) from shapes where {values.weir.fully_matches('shape', pattern)}"
-    return int(values.ask(query))
+def _shaped(values: Values, shapes: str, pattern: str) -> int:
+    return values.count(values.weir.fully_matches("shape", pattern), shapes)
 
 
-def _percentages(values: Values, name: str, given: Spelling) -> Reading | None:
+def _percentages(values: Values, shapes: str, name: str, given: Spelling) -> Reading | None:
     """They become fractions, as in a workbook."""
     spelling = {"percent": "fraction"}
-    is_mixed = _shaped(values, "[^%\uff05]*[1-9][^%\uff05]*")
-    reading = _plain_number(values, name, given, spelling)
+    is_mixed = _shaped(values, shapes, "[^%\uff05]*[1-9][^%\uff05]*")
+    reading = _plain_number(values, shapes, name, given, spelling)
     if not reading or reading.data_type == "varchar":
         return reading
     if is_mixed and not reading.misfits:
@@ -136,14 +134,14 @@ def _percentages(values: Values, name: str, given: Spelling) -> Reading | None:
     return replace(reading, settings=spelling, remark="12.5% is 0.125. For 12.5, set percent: points.")
 
 
-def _credits_and_debits(values: Values, name: str, given: Spelling, sides: list[str]) -> Reading | None:
+def _credits_and_debits(values: Values, shapes: str, name: str, given: Spelling, sides: list[str]) -> Reading | None:
     """A number with no mark is read as written. So if only one side is marked, that has to be the negative one."""
-    has_cents = _shaped(values, ".*[.,][0-9]{2}([^0-9].*)?|.*\\p{Sc}.*")
+    has_cents = _shaped(values, shapes, ".*[.,][0-9]{2}([^0-9].*)?|.*\\p{Sc}.*")
     if not has_cents and not naming.ABOUT_MONEY.search(name) and "negative" not in given:
         return None  # CR1041 is as likely the name of a change request.
-    unmarked = values.present - _shaped(values, values.weir.side_pattern(SIDES) + "|[^1-9]*")
+    unmarked = values.present - _shaped(values, shapes, values.weir.side_pattern(SIDES) + "|[^1-9]*")
     fitting = sides if len(sides) == 1 and unmarked else list(SIDES)
-    reading = _plain_number(values, name, given, {"negative": fitting[0]})
+    reading = _plain_number(values, shapes, name, given, {"negative": fitting[0]})
     if not reading or reading.data_type == "varchar":
         return reading
     if given.get("negative", fitting[0]) not in fitting:
@@ -151,12 +149,13 @@ def _credits_and_debits(values: Values, name: str, given: Spelling, sides: list[
     return replace(reading, choices=reading.choices | {"negative": fitting})
 
 
-def _plain_number(values: Values, name: str, given: Spelling, spelling: Spelling) -> Reading | None:
+def _plain_number(values: Values, shapes: str, name: str, given: Spelling, spelling: Spelling) -> Reading | None:
     """`spelling` says which marks the numbers have."""
     if spelling:
-        values.connection.execute(f"update shapes set shape = {values.weir.without_marks('shape', spelling)}")
+        shapes = f"(select * replace ({values.weir.without_marks('shape', spelling)} as shape) from {shapes})"
     shift = -2 if "percent" in spelling else 0
-    sizes = {mark: _size(values, mark, shift) for mark in ([given["decimal"]] if "decimal" in given else MARKS)}
+    possible = [given["decimal"]] if "decimal" in given else MARKS
+    sizes = {mark: _size(values, shapes, mark, shift) for mark in possible}
     fewest = min(size.misfits for size in sizes.values())
     if fewest > values.few:
         return None
@@ -164,7 +163,7 @@ def _plain_number(values: Values, name: str, given: Spelling, spelling: Spelling
     if not naming.MONEY.search(name) and not shift and values.matching("0[0-9].*|[+][0-9 ]{7,}"):
         return Reading(remark="Text keeps the leading zeros." if values.matching("0.+") else "")
     currency = r"nullif(regexp_replace(shape, '[0-9]?[eE][+-]?[0-9]|[^\pL\p{Sc}]', '', 'g'), '')"
-    if values.ask(f"select count(distinct {currency}) from shapes") > 1:
+    if (values.ask(f"count(distinct {currency})", shapes) or 0) > 1:
         return None if fewest else Reading(remark="A number would drop the currencies, which differ.")
 
     size = sizes[marks[0]]
@@ -177,7 +176,7 @@ def _plain_number(values: Values, name: str, given: Spelling, spelling: Spelling
     choices = {"decimal": marks} if len(marks) == 1 or values.matching(".*[0-9][.,][0-9].*") else {}
     if_comma = _number_type(sizes[","], name) if "," in marks and not misfits else None
     remark = _date_remark(values, name)
-    sign = values.ask(f"select min({values.weir.currency_of('shape')}) from shapes")
+    sign = values.ask(f"min({values.weir.currency_of('shape')})", shapes)
     settings = {"currency": sign} if sign and not misfits else {}
     return Reading(data_type, choices, remark, misfits, if_comma, may_be_date=bool(remark), settings=settings)
 
@@ -192,22 +191,20 @@ class Size:
     has_fractions: bool
 
 
-def _size(values: Values, mark: str, shift: int) -> Size:
+def _size(values: Values, shapes: str, mark: str, shift: int) -> Size:
     number = values.weir.value_function("split_number", "shape", values.weir.literal(mark), 0, shift)
-    unread = f"select rows from shapes where {number}.reason is not null limit {values.few + 1}"
-    misfits = int(values.ask(f"select coalesce(sum(rows), 0) from ({unread})"))
+    misfits = values.count_few(f"{number}.reason is not null", shapes)
     if misfits > values.few:
         return Size(misfits, 0, 0, 0, 0, False)
-    row = values.connection.execute(f"""
-        select
-            greatest(max(length(ltrim(digits, '0')) + power), 0),
-            max(length(trim(digits, '0'))),
-            greatest(min(-power) filter (where regexp_matches(shape, '[0-9]')), 0),
-            greatest(max(-power), 0),
-            bool_or(trim(right(digits, greatest(-power, 0)), '0') <> '')
-        from (select shape, unnest({number}) from shapes)
-        where reason is null
-    """).fetchall()[0]
+    measures = """
+        greatest(max(length(ltrim(digits, '0')) + power), 0),
+        max(length(trim(digits, '0'))),
+        greatest(min(-power) filter (where regexp_matches(shape, '[0-9]')), 0),
+        greatest(max(-power), 0),
+        bool_or(trim(right(digits, greatest(-power, 0)), '0') <> '')
+    """
+    numbers = f"(select position, shape, unnest({number}) from {shapes}) where reason is null"
+    [row] = values.rows(measures, f"{numbers} group by position")
     return Size(misfits, *row)
 
 
