@@ -4,7 +4,7 @@
 -#}
 {% macro declare(name, rule, dimension) %}
     {{ config(meta={'dimension': dimension, name: rule}) }}
-    {% if execute and toyaml(model.config.meta.get(name), sort_keys=true) != toyaml(rule, sort_keys=true) %}
+    {% if execute and model.config.meta.get(name) != rule and toyaml(model.config.meta.get(name), sort_keys=true) != toyaml(rule, sort_keys=true) %}
         {{ exceptions.raise_compiler_error(
             "dbt's parse cache holds an earlier version of this rule. Run once: dbt build --no-partial-parse"
         ) }}
