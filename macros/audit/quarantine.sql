@@ -77,8 +77,9 @@ where {{ weir.is_skipped('screened._errors') }} and deliveries.status in ('accep
 {% macro why_unread(contract) -%}
     case
         when broken.column_name is null then null
-        {%- for column in contract.columns.values() if weir.type_family(column.data_type) != 'text' %}
-        when broken.column_name = {{ weir.literal(column.name) }}
+        {%- for columns in weir.read_alike(contract.columns.values()) if weir.type_family(columns[0].data_type) != 'text' %}
+        {%- set column = columns[0] %}
+        when broken.column_name in ({% for each in columns %}{{ weir.literal(each.name) }}{{ ', ' if not loop.last }}{% endfor %})
             then {{ weir.unread_reason(weir.clean_text('broken.value', column.data_type, column.spelling), column.data_type, column.spelling) }}
         {%- endfor %}
     end

@@ -86,7 +86,10 @@
         {{ return(none) }}
     {% endif %}
     {% set sql = (holds or weir.tested_column(test, staging).name) ~ ' ' ~ (test.config.where or '') %}
-    {% set names = weir.named_in(sql, weir.erasable_columns(staging)) %}
+    {#- Finding them reads every column and test of the feed, so the first test leaves them in the graph for the others. -#}
+    {% set erasable = graph.setdefault('weir_erasable', {}) %}
+    {% do erasable.update({staging.unique_id: weir.erasable_columns(staging)}) if staging.unique_id not in erasable %}
+    {% set names = weir.named_in(sql, erasable[staging.unique_id]) %}
     {% if names -%}
         not exists (
             select 1 from (
