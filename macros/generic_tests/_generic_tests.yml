@@ -64,10 +64,10 @@ macros:
       - &min_rows {name: min_rows, type: integer, description: Fewer are not judged.}
       - &ignore {name: ignore, type: "list[column]", description: Columns that the test leaves out.}
   - name: test_level_shift
-    description: Finds a smaller move than scale_shift does, and one in the length of a text.
+    description: Finds a smaller move than scale_shift does, a changed sign, and a move in the length of a text.
     arguments: *shift
   - name: test_segment_shift
-    description: Finds a number that moved by a factor within one value of the column.
+    description: Finds a number that moved by a factor, changed its sign or became zero within one value of the column.
     arguments: [*model, *column, *factor, *z, *ignore]
   - name: test_stuck_value
     description: Finds a period with one value in a column that varies as a rule.
@@ -108,7 +108,7 @@ macros:
     description: Finds a period with more values that no earlier one had. On the model it covers text.
     arguments: *share
   - name: test_clock_shift
-    description: Finds a period whose rows fall in other hours of the day.
+    description: Finds a period whose rows fall in other hours of the day, or end early.
     arguments: *share
   - name: test_spelling_change
     description: Finds values written in a new shape. On the model it covers every column that is not text.

@@ -104,11 +104,8 @@ with standing as (
         select verdicts.*, earlier.first_raised_in
         from audit.verdicts as verdicts
         left join (
-            select feed, test, column_name, period, subject, min(raised_in) as first_raised_in
-            from audit.findings
-            where status <> 'resolved'
-            group by feed, test, column_name, period, subject
-        ) as earlier on verdicts.feed = earlier.feed and {{ weir.is_same_finding('verdicts', 'earlier') }}
+            select fingerprint, min(raised_in) as first_raised_in from audit.findings where status <> 'resolved' group by fingerprint
+        ) as earlier on verdicts.fingerprint = earlier.fingerprint
         where verdicts.status in ('warning', 'blocking', 'accepted')
     ) as found
 ),
@@ -119,7 +116,11 @@ resolved as (
     left join (select distinct check_name, column_name from audit.verdicts) as tested
         on earlier.check_name = tested.check_name and coalesce(earlier.column_name, '') = coalesce(tested.column_name, '')
     where not exists (
-        select 1 from standing where standing.feed = earlier.feed and {{ weir.is_same_finding('standing', 'earlier') }}
+        select 1 from standing
+        where standing.feed = earlier.feed and standing.test = earlier.test
+            {%- for column, empty in {'column_name': "''", 'period': weir.no_period(), 'subject': "''"}.items() %}
+            and coalesce(standing.{{ column }}, {{ empty }}) = coalesce(earlier.{{ column }}, {{ empty }})
+            {%- endfor %}
     )
 )
 

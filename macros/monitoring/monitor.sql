@@ -35,9 +35,9 @@ compared as (
         -- A finding lasts until its score has halved, so one that hovers at the limit is raised once.
         is_lasting and max(case when is_found then period end) over earlier
             > coalesce(max(case when coalesce(score, 0) <= z / 2 then period end) over earlier, {{ weir.no_period() }}) as is_continued,
-        -- An acceptance is of this finding in this data, so it cannot cover other data.
+        -- A warning or an acceptance is of this finding in this data, so it cannot cover other data.
         case when is_found then
-            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ", test, column_name, cast(period as varchar), subject, case severity when 'error' then figures end)") }}
+            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ", test, column_name, cast(period as varchar), subject, figures, case severity when 'warn' then " ~ weir.figure('observed') ~ ' end)') }}
         end as fingerprint
     from (select *, score >= z and score > 0 as is_found from scores) as judged
     left join contents using (period)
@@ -134,18 +134,9 @@ inner join (
         or status = 'warning' and {{ (execute and model.config.severity | lower == 'warn') | lower }}
         {%- if execute and adapter.get_relation(target.database, 'audit', 'findings') %} and not exists (
             select 1 from audit.findings as earlier
-            where earlier.feed = {{ weir.literal(feed) }} and earlier.status <> 'resolved' and earlier.raised_in < {{ weir.run_number() }}
-                and {{ weir.is_same_finding('earlier', 'verdicts') }}
+            where earlier.status <> 'resolved' and earlier.raised_in < {{ weir.run_number() }}
+                and earlier.fingerprint = verdicts.fingerprint
         )
         {%- endif %}
     )
 {% endmacro %}
-
-
-{#- The audit has nulls where a monitor has empty values. -#}
-{% macro is_same_finding(one, other) -%}
-    {{ one }}.test = {{ other }}.test
-    {%- for column, empty in {'column_name': "''", 'period': weir.no_period(), 'subject': "''"}.items() %}
-        and coalesce({{ one }}.{{ column }}, {{ empty }}) = coalesce({{ other }}.{{ column }}, {{ empty }})
-    {%- endfor %}
-{%- endmacro %}

@@ -58,26 +58,30 @@ readable as (
 
 scored (check_name, period, column_name, subject, score, observed, expected, message) as (
     select
-        check_name, period, column_name, subject,
-        case when has_baseline then {{ weir.by_rule(compared, 'score', 'double') | trim | indent(8) }} end,
-        observed,
-        usual,
-        {{ weir.by_rule(compared, 'message', 'varchar') | trim | indent(8) }}
-    from readable
+        check_name, period, column_name, subject, score, observed, usual,
+        case when score > 0 then {{ weir.by_rule(compared, 'message', 'varchar') | trim | indent(8) }} end
+    from (
+        select *, case when expected is not null then {{ weir.by_rule(compared, 'score', 'double') | trim | indent(8) }} end as score
+        from readable
+    ) as judged
     {%- for test, monitors in feed.monitors | rejectattr('rule') | groupby('test') %}
     union all
     -- {{ test }}
     {{ weir[test ~ '_scores'](monitors, feed) | trim | indent }}
     {%- endfor %}
+    {%- if compared | selectattr('test', 'in', ['level_shift', 'segment_shift']) | list %}
+    union all
+    {{ weir.changed_signs(feed) | trim | indent }}
+    {%- endif %}
 )
 
 select
     check_name, test, dimension, is_lasting, period, path,
-    {%- if (feed.calibration or {}).through %}
-    case when period <= date {{ weir.literal(feed.calibration.through) }} then 'warn' else severity end as severity,
-    {%- else %}
+    {%- for known in (feed.calibration or {}).known or [] %}
+    {{ 'case' if loop.first else '    ' }} when test = 'scale_shift' and period = date {{ weir.literal(known.period) }} and column_name = {{ weir.literal(known.column) }}
+            and observed / {{ known.level }} between 0.8 and 1.25 then 'warn'{{ ' else severity end as' if loop.last }}
+    {%- endfor %}
     severity,
-    {%- endif %}
     coalesce(column_name, tested) as column_name,
     case when is_summary then '' else coalesce(subject, '') end as subject,
     needs_whole_period and not is_closed as is_open,
@@ -87,10 +91,16 @@ select
 from checks
 cross join periods
 left join (
-    select *, row_number() over (partition by check_name, period, column_name order by score desc nulls last, subject) as place
+    select
+        *,
+        row_number() over (
+            partition by check_name, period, column_name, case when not is_summary then subject end
+            order by score desc nulls last, subject
+        ) as place
     from scored
-) as ranked using (check_name, period)
-where place = 1 or place is null or not is_summary
+    inner join (select check_name, is_summary from checks) as kinds using (check_name)
+) as ranked using (check_name, period, is_summary)
+where place = 1 or place is null
 {% endmacro %}
 
 
@@ -161,7 +171,7 @@ end
 {% macro statistics_of_columns() %}
 select
     period, column_name, unit,
-    {{ weir.pivoted(['row_count', 'nulls', 'distinct_values', 'entropy', 'gini', 'minimum', 'skewness'] + weir.monitor_measures(), '\n    ') }},
+    {{ weir.pivoted(['row_count', 'nulls', 'distinct_values', 'entropy', 'gini', 'minimum', 'q1', 'q3', 'skewness', 'last_hour'] + weir.monitor_measures(), '\n    ') }},
     max(label) filter (where measure = 'frequent') as frequent
 from profile
 where column_name <> '' and measure not in ('bin', 'category', 'common', 'spelling')

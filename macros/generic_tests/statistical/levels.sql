@@ -87,7 +87,7 @@ select check_name, period, column_name, label, value, (0.1 + 1e0 / seen) / sqrt(
 from (
     select *, count(*) over so_far as seen, avg(number) over so_far as usual_rows
     from profile
-    inner join checks on test = 'segment_shift' and measure = check_name
+    inner join checks on test = 'segment_shift' and measure = check_name and value is not null
     window so_far as (partition by check_name, column_name, label order by period rows 56 preceding)
 ) as segments
 where number >= least(10, usual_rows / 2)

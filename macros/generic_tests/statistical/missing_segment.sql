@@ -1,4 +1,4 @@
-{% test missing_segment(model, column_name, retired=[], z=5) %}
+{% test missing_segment(model, column_name, retired=[], z=4) %}
     {{ weir.statistical_test(
         'missing_segment', 'completeness', rule='absence', needs_whole_period=true, is_lasting=true,
         retired=retired | map('string') | list if retired is iterable else [], z=z, unknown=kwargs
@@ -8,19 +8,23 @@
 
 {#-
     Each segment's share of the rows, from its first period on. The size is the number of random rows that could have
-    missed it. In a roll call, where nine in ten segments bring the same number of rows time after time, nothing is random.
-    A segment that is often absent may have no spread, so it must also have attended.
+    missed it. In a roll call, where nine in ten segments bring the same number of rows time after time, nothing is random,
+    and a count that varies less than a random one is in between: it is taken for a binomial.
+    A segment that is often absent may have no spread, so it must also have attended. Nor is it judged where others of
+    about its size drop out in one period of ten.
 -#}
 {% macro missing_segment_series(feed) %}
-{%- set earlier = 'order by period rows between 56 preceding and 1 preceding' %}
-{%- set peers = 'partition by check_name, label' ~ (', ' ~ weir.weekday('period') if feed.every == 'day' else '') ~ ' order by period' %}
+{%- set each = 'partition by check_name, label' %}
+{%- set peers = each ~ (', ' ~ weir.weekday('period') if feed.every == 'day' else '') ~ ' order by period' %}
 select
     check_name, period, column_name, label, sqrt(share), 0,
     case
+        when usual_share < 2 * usual_dropout then 0
         when is_roll_call then 1e9
         when attendance < 0.6 then 0
         -- Without its main segment, a period may have too few rows left to go by.
         when share_before > 0.5 then greatest(row_count, rows_before)
+        when dispersion < 0.5 then row_count * ln(dispersion) / (dispersion - 1)
         else row_count
     end,
     column_name || ' ' || label
@@ -28,14 +32,23 @@ from (
     select
         *,
         avg(sign(share)) over past as attendance,
+        coalesce(avg(share) over past, share) as usual_share,
+        var_samp(segment_rows) over past / nullif(avg(segment_rows) over past, 0) + 3e0 / nullif(count(*) over past, 0) as dispersion,
+        case
+            when count(*) over past < {{ 7 if feed.every == 'day' else 3 }} then max(dropout) over ahead
+            when sum(sign(dropout)) over past >= 2 then {{ weir.moving_quantile('dropout', 0.9, 'past') }}
+        end as usual_dropout,
         {{ weir.moving_median('unchanged', 'past') }} >= 0.9 and sum(segments) over past >= 10 as is_roll_call
     from (
         select
             *,
             count(nullif(rows_before, 0)) over together as segments,
-            avg(case when rows_before > 0 then 1 - abs(sign(segment_rows - rows_before)) end) over together as unchanged
+            avg(case when rows_before > 0 then 1 - abs(sign(segment_rows - rows_before)) end) over together as unchanged,
+            max(case when share = 0 and coalesce(share_before, 1) > 0 then last_share else 0 end) over together as dropout
         from (
-            select *, lag(segment_rows) over peers as rows_before, lag(share) over peers as share_before
+            select
+                *, lag(segment_rows) over peers as rows_before, lag(share) over peers as share_before,
+                lag(share) over ({{ each }} order by period) as last_share
             from (
                 select
                     check_name, period, column_name, label, row_count,
@@ -55,7 +68,9 @@ from (
         ) as paired
         window together as (partition by check_name, period)
     ) as called
-    window past as (partition by check_name, label {{ earlier }})
+    window
+        past as ({{ each }} order by period rows between 56 preceding and 1 preceding),
+        ahead as ({{ each }} order by period rows between 1 following and 21 following)
 ) as attended
 {% endmacro %}
 

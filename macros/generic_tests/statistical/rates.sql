@@ -114,20 +114,31 @@ where greatest_share >= min_rise
     ) }}
 {% endtest %}
 
-{#- The share of each four hours of the day. A mean time would not do, as rows that come round the clock have none. -#}
+{#-
+    The share of each four hours of the day. A mean time would not do, as rows that come round the clock have none.
+    The share of the day that is left after the last row shows a file that was cut short.
+-#}
 {% macro clock_shift_series(feed) %}
 select
     check_name, period, column_name, label, {{ weir.share_series('value', 'total') }},
-    'have ' || column_name || ' in the hours ' || label
+    'of rows have ' || column_name || ' in the hours ' || label
 from (select *, sum(value) over (partition by period, column_name) as total from profile where measure = 'hours') as hours
+{{ weir.for_checks('clock_shift') }}
+union all
+select
+    check_name, period, column_name, 'end', asin(sqrt((23.5 - last_hour) / 24)), 0.5 / sqrt(nullif(row_count - nulls, 0)), row_count - nulls,
+    'of the day is left after the last ' || column_name
+from statistics
 {{ weir.for_checks('clock_shift') }}
 {% endmacro %}
 
+{#- The last row may come a few hours early. Beyond that it counts for more, as it is one comparison and not six. -#}
 {% macro clock_rule() %}
     {% set rise = weir.rise_rule() %}
     {{ return(dict(
         rise,
-        score='case when abs(observed - usual) >= min_rise then abs(change) / spread else 0 end',
-        message=rise.message ~ " || '. A clock may have moved'"
+        score="case when subject <> 'end' and abs(observed - usual) >= min_rise then abs(change) / spread"
+            ~ ' when observed - usual >= 2 * min_rise then 1.25 * change / spread else 0 end',
+        message=rise.message | replace(' of rows ', ' ') ~ " || '. A clock may have moved, or a file been cut short'"
     )) }}
 {% endmacro %}

@@ -58,9 +58,10 @@ where period_before is not null
 group by check_name, period
 {% endmacro %}
 
+{#- Three columns do not all repeat by chance, so that is a finding however often it has happened. -#}
 {% macro repeat_rule() %}
     {{ return({
-        'score': 'case when value < expected / 3 then -change / greatest(spread, expected / 10) else 0 end',
+        'score': 'case when value = 0 and expected >= 3 then 10 when value < expected / 3 then -change / greatest(spread, expected / 10) else 0 end',
         'observed': 'value',
         'usual': 'expected',
         'message': "'the rows repeat those of ' || words || ': ' || " ~ weir.number_text('value') ~ " || ' columns have other values, against '"

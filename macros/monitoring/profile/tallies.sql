@@ -29,6 +29,8 @@ select
 from (select _period, hour({{ column.sql }}) as clock_hour, count(*) as row_count from profiled group by _period, hour({{ column.sql }})) as hours
 cross join unnest(array[0, 4, 8, 12, 16, 20]) as starts (start)
 group by _period, start
+union all
+select _period, {{ weir.literal(column.name) }}, '', 'last_hour', null, max(hour({{ column.sql }})) from profiled group by _period
 {%- endfor %}
 {%- if feed.monitors | selectattr('test', 'eq', 'spelling_change') | list %}
 union all
@@ -37,7 +39,10 @@ union all
 {% endmacro %}
 
 
-{#- Further rows of a profile: the mean logarithm of each number in each segment, and how many values it is of. -#}
+{#-
+    Further rows of a profile: the mean logarithm of each number in each segment, which is null if all are zero, and how
+    many values it is of. In place of a unit stands their mean sign, rounded.
+-#}
 {% macro segment_levels(monitor, feed) %}
 {%- set segment, columns = weir.category_of(monitor.column, feed), [] %}
 {%- for column in feed.columns.values() if weir.is_number(column) and not weir.is_personal(column, feed)
@@ -46,12 +51,15 @@ union all
 {%- endfor %}
 {%- if columns %}
 union all
-select _period, column_name, '', {{ weir.literal(monitor.name) }}, segment, {{ weir.item_at('counts', 'place') }}, {{ weir.item_at('levels', 'place') }}
+select
+    _period, column_name, cast(cast(round({{ weir.item_at('signs', 'place') }}) as integer) as varchar), {{ weir.literal(monitor.name) }},
+    segment, {{ weir.item_at('counts', 'place') }}, {{ weir.item_at('levels', 'place') }}
 from (
     select
         _period,
         cast({{ segment }} as varchar) as segment,
-        array[{% for column in columns %}count(nullif({{ column.sql }}, 0)){{ ', ' if not loop.last }}{% endfor %}] as counts,
+        array[{% for column in columns %}coalesce(nullif(count(nullif({{ column.sql }}, 0)), 0), count({{ column.sql }})){{ ', ' if not loop.last }}{% endfor %}] as counts,
+        array[{% for column in columns %}avg(sign(cast({{ column.sql }} as double))){{ ', ' if not loop.last }}{% endfor %}] as signs,
         array[{% for column in columns %}avg(log10(abs(nullif(cast({{ column.sql }} as double), 0)))){{ ', ' if not loop.last }}{% endfor %}] as levels
     from profiled
     where {{ segment }} is not null

@@ -65,12 +65,20 @@ class Schedule(Strict):
     severity: Literal["warn", "error"] = "warn"
 
 
-class Calibration(Strict):
-    """What a replay of the statistical tests found. docs/monitoring.md describes it."""
+class KnownShift(Strict):
+    """A change of unit in the files that `weir add` saw."""
 
-    through: date | None = None
+    period: date
+    column: str
+    level: float = Field(gt=0, allow_inf_nan=False)
+
+
+class Calibration(Strict):
+    """What a replay of the statistical tests found. docs/calibration.md describes it."""
+
     periods: int | None = Field(None, ge=1)
     z: dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]] = {}
+    known: list[KnownShift] = []
 
 
 class Periods(Strict):

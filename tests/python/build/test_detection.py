@@ -1,6 +1,6 @@
 """Each kind of fault is found and named, and ordinary data raises nothing. One build serves every test."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pytest
@@ -68,9 +68,30 @@ FAULTS = [
     (each(lambda row: {"price": row["price"] * 100}, "south"), "segment_shift", "price for shop south is about"),
     (lambda _, number: moved(days=1)(sales(number - 1), 0), "repeated_period", "the rows repeat those of"),
     (moved(hours=5), "clock_shift", "A clock may have moved"),
+    (each(lambda row: {"price": -row["price"]}), "level_shift", "price has changed its sign: it is negative"),
+    (
+        each(lambda row: {"weight": -row["weight"]}, "east"),
+        "segment_shift",
+        "weight for shop east has changed its sign",
+    ),
+    (each(lambda _: {"weight": 0}, "north"), "segment_shift", "weight for shop north is 0 in all"),
 ]
 PLANTED = {57 + 7 * place: fault for place, fault in enumerate(FAULTS)}
 DAYS = max(PLANTED) + 7
+
+
+def meters(number):
+    """One in fifty is silent on any day. The six on the hill are one zone."""
+    rng = np.random.default_rng(number)
+    rows = [
+        {"meter": f"m{n}", "zone": "hill" if n < 6 else "town", "at": time(8 + n % 12), "used": rng.lognormal(1, 0.2)}
+        | {"bar": rng.normal(3, 0.1), "volts": rng.normal(9, 0.1)}
+        for n in range(60)
+        if rng.random() > 0.02
+    ]
+    if number in (4, 11):
+        return [row | {"used": row["used"] * 1000} for row in rows]
+    return [row for row in rows if (number, row["zone"]) != (40, "hill") and (number != 45 or row["at"].hour < 13)]
 
 
 def lines(rows):
@@ -122,6 +143,11 @@ def project(tmp_path_factory):
         ]
         project.deliver(f"dumps/{day(n)}.csv", lines(rows))
 
+    segment = ("varchar", rule("weir.missing_segment", "warn"))
+    columns = {"meter": segment, "zone": segment, "at": "time"} | dict.fromkeys(("used", "bar", "volts"), "double")
+    days = [meters(n - (n >= 50 and n % 3 == 0)) for n in range(70)]
+    add_days(project, "meters", columns, ["weir.scale_shift", "weir.clock_shift", "weir.repeated_period"], days)
+
     project.build(expect=1)
     return project
 
@@ -148,7 +174,7 @@ def test_no_other_day_warns_and_only_a_change_of_unit_blocks(project):
     assert checks == [("fail",)] + [("warn",)] * 9
 
 
-def test_no_verdict_depends_on_later_periods(project):
+def test_no_verdict_depends_on_much_later_periods(project):
     query = f"""
         select test, column_name, period, subject, status, round(score, 6), message from audit.verdicts
         where feed = '%s' and period < date '{day(80)}' and status <> 'too_little_data' order by all
@@ -166,6 +192,28 @@ def test_a_lasting_factor_on_few_rows_warns_once(project):
     first, *later = found(project, "towns", "column_name, status")
     assert first == (30, "used", "warning")
     assert {finding[1:] for finding in later} == {("used", "ongoing")}
+
+
+def meter_days(project, test):
+    return [
+        (number, *rest) for number, name, *rest in found(project, "meters", "test, subject, status") if name == test
+    ]
+
+
+def test_a_fault_in_the_first_week_blocks_and_its_right_peers_do_not(project):
+    assert meter_days(project, "scale_shift") == [(4, None, "blocking")]
+
+
+def test_a_small_steady_segment_is_missed_and_ordinary_dropouts_are_not(project):
+    assert meter_days(project, "missing_segment") == [(40, "hill", "warning")]
+
+
+def test_a_day_that_ends_early_is_found(project):
+    assert meter_days(project, "clock_shift") == [(45, None, "warning")]
+
+
+def test_a_day_sent_again_is_found_however_often_it_happens(project):
+    assert [number for number, *_ in meter_days(project, "repeated_period")] == list(range(51, 70, 3))
 
 
 def test_a_steady_count_has_no_floor_and_a_quiet_day_is_not_judged(project):

@@ -118,7 +118,11 @@ def test_a_warning_is_not_raised_again_and_stays_in_the_history(project):
 def test_a_shift_of_scale_and_a_missing_segment_block_until_accepted(project):
     deliver(project, 32, sales(32, scale=100))
     deliver(project, 33, sales(33, without=HOSTILE))
+    deliver(project, 28, sales(28)[::9])  # A correction that is still wrong warns again.
     output = project.build(expect=1).output
+    assert (28, "volume_anomaly", "warning") in findings(project, "raised_in = 5")
+    assert (29, "duplicate_rise", "warning") in findings(project, "raised_in = 3")
+    assert (checks(project)["volume_anomaly"], checks(project)["duplicate_rise"]) == ("warn", "pass")
     assert f"weir accept {path(32)} --reason" in output and f"no rows for shop {HOSTILE}," in output
 
     project.weir("accept", path(32), "--reason", "a real sale")

@@ -7,8 +7,7 @@ import pytest
 import yaml
 
 from harness import Project
-from weir.contracts.propose.calibration import editing, limits
-from weir.contracts.propose.calibration.calibrating import silenced
+from weir.contracts.propose.calibration import calibrating, editing, limits
 from weir.contracts.propose.calibration.history import History, Score
 from weir.contracts.propose.proposal import propose
 from weir.contracts.propose.schedule import propose_schedule
@@ -16,16 +15,16 @@ from weir.contracts.propose.schedule import propose_schedule
 pytestmark = pytest.mark.xdist_group("calibration")
 
 DAYS = [date(2024, 1, 1) + timedelta(number) for number in range(100)]
-HISTORY, OLD_FAULT, NEW_FAULT, BUSY = 60, 30, 66, (12, 23, 37, 48, 57, 69)
+HISTORY, OLD_FAULT, RESENT, NEW_FAULT, BUSY = 60, 30, 52, 66, (12, 23, 37, 48, 57, 69)
 
 
-def sales(number, faults=(OLD_FAULT, NEW_FAULT)):
-    """Twice the rows now and then, which is ordinary, and two days in the wrong unit."""
-    chance, unit = random.Random(number), 100 if number in faults else 1
+def sales(number, faults=(OLD_FAULT, RESENT, NEW_FAULT), factor=100):
+    """More rows now and then, which is ordinary, and three days in the wrong unit."""
+    chance, unit = random.Random(number), factor if number in faults else 1
     rows = (
         f"{DAYS[number]},{region},{chance.choice([3, 5, 900])},{row % 2},{unit * chance.uniform(8, 12):.2f},"
         f"u{row}@example.com\n"
-        for row, region in enumerate(["north", "south", "west"] * (40 if number in BUSY else 20))
+        for row, region in enumerate(["north", "south", "west"] * (30 if number in BUSY else 18 + number % 5))
     )
     return "sold_on,region,till_id,paid,price,email\n" + "".join(rows)
 
@@ -58,6 +57,8 @@ def project(tmp_path_factory):
     project.build("--select", "+monitor_sales")  # The fault in its history does not block.
     for number in range(HISTORY, 72):
         project.deliver(f"sales/{DAYS[number]}.csv", sales(number))
+    project.deliver(f"sales/{DAYS[RESENT]}.csv", sales(RESENT, factor=1000))
+    project.deliver(f"sales/{DAYS[40]}.csv", sales(40, faults=[40]))
     for number in range(2, HISTORY):
         project.deliver(f"young/{DAYS[number]}.csv", sales(number, faults=()))
     project.dbt("run")
@@ -71,13 +72,13 @@ def findings(project, feed):
 
 def test_ordinary_noise_is_quiet_where_the_default_limits_warn(project):
     assert {day for day, test, _ in findings(project, "young") if test == "volume_anomaly"} == set(BUSY[:-1])
-    assert {day for day, _, _ in findings(project, "sales")} == {OLD_FAULT, NEW_FAULT}
+    assert {day for day, _, _ in findings(project, "sales")} == {OLD_FAULT, 40, RESENT, NEW_FAULT}
 
 
-def test_a_fault_in_the_history_only_warns_and_the_same_fault_later_blocks(project):
+def test_a_fault_in_the_history_only_warns_and_one_in_a_later_or_a_corrected_file_blocks(project):
     assert f"{DAYS[OLD_FAULT]} looks like a fault" in project.added
     found = {(day, status) for day, test, status in findings(project, "sales") if test == "scale_shift"}
-    assert found == {(OLD_FAULT, "warning"), (NEW_FAULT, "blocking")}
+    assert found == {(OLD_FAULT, "warning"), (40, "blocking"), (RESENT, "blocking"), (NEW_FAULT, "blocking")}
 
 
 def test_segments_are_tested_and_codes_flags_and_personal_columns_are_not_measured(project):
@@ -119,46 +120,52 @@ def test_calibrating_later_keeps_what_the_user_wrote(project):
 
 
 def test_calibrating_cannot_wave_a_blocking_finding_through(project):
-    assert f"A finding of {DAYS[NEW_FAULT]} blocks sales" in project.weir("calibrate", "sales", expect=1).output
+    assert f"A finding of {DAYS[40]} blocks sales" in project.weir("calibrate", "sales", expect=1).output
 
 
-@pytest.mark.parametrize(("days", "lines"), [(3, 0), (9, 1)])
-def test_a_short_history_is_not_replayed_and_cannot_block(tmp_path, monkeypatch, days, lines):
+def proposed(folder, days):
+    files = {file.name: file for file in sorted(written(folder / "sales", sales, days).iterdir())}
+    return propose(files, {"files": "{date}.csv", "extract": "incremental", "missing": []})
+
+
+def test_a_short_history_is_not_replayed(tmp_path, monkeypatch):
     monkeypatch.setattr(History, "__init__", None)
-    files = {file.name: file for file in sorted(written(tmp_path / "sales", sales, days).iterdir())}
-    proposal = propose(files, {"files": "{date}.csv", "extract": "incremental", "missing": []})
-    assert yaml.safe_load("".join(proposal.monitoring.calibration)) == ({"through": DAYS[days - 1]} if lines else None)
-    assert "weir calibrate" in "".join(proposal.notes)
+    proposal = proposed(tmp_path, 9)
+    assert not proposal.monitoring.calibration and "weir calibrate" in "".join(proposal.notes)
+
+
+def test_a_change_of_unit_before_the_replayed_periods_is_known_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(calibrating, "MOST_PERIODS", 14)
+    [known] = yaml.safe_load("\n".join(proposed(tmp_path, 50).monitoring.calibration))["known"]
+    assert known == {"period": DAYS[OLD_FAULT], "column": "price", "level": pytest.approx(1000, rel=0.05)}
 
 
 def scores(name, peaks, blocks=False):
     return [Score(0, name, day, peaks.get(number, 1), 5, blocks) for number, day in enumerate(DAYS)]
 
 
-def test_all_tests_share_one_budget():
-    """Alone, each test could pass its one peak off as a fault."""
-    z, faults = limits.choose(score for n in range(6) for score in scores(f"test_{n}", {10 * n: 8 + 4 * n}))
-    assert list(faults) == [DAYS[40], DAYS[50]]
-    assert z == {"test_0": 10, "test_1": 15, "test_2": 20, "test_3": 25}
-
-
 @pytest.mark.parametrize(
-    ("peaks", "blocks", "limit"),
+    ("name", "peaks", "limit"),
     [
-        (dict.fromkeys(range(20, 30), 90), False, None),  # One lasting fault.
-        (dict.fromkeys(range(10, 70, 10), 90), True, None),  # Six days in the wrong unit.
-        (dict.fromkeys(range(0, 100, 5), 20), True, 25),  # So often that it is the feed's way.
-        ({10: 90, 30: 8, 50: 8, 70: 8}, False, 10),
+        ("a.level_shift", dict.fromkeys(range(20, 30), 7), None),  # One lasting fault.
+        ("a.level_shift", dict.fromkeys(range(0, 99, 3), 9), None),  # A third of the days are faulty.
+        ("a.level_shift", dict.fromkeys(range(30, 99, 2), 90) | {1: 8, 7: 7, 13: 6, 19: 5}, 8),  # And some are noisy.
+        ("a.scale_shift", {10: 90, 30: 7}, 9),  # No ordinary day may block.
+        ("a.clock_shift", dict.fromkeys(range(0, 99, 9), 7.5), 7),  # It may be unable to score more.
+        ("repeated_period", dict.fromkeys(range(0, 99, 9), 6), None),
+        ("a.null_rise", dict.fromkeys(range(0, 99, 9), 6), None),
     ],
 )
-def test_faults_raise_no_limit_and_noise_does(peaks, blocks, limit):
-    assert limits.choose(scores("test", peaks, blocks))[0].get("test") == limit
+def test_faults_raise_no_limit_and_noise_does(name, peaks, limit):
+    assert limits.choose(scores(name, peaks, blocks="scale" in name)).get(name) == limit
 
 
-def test_each_finding_that_a_raised_limit_hides_is_named():
-    replayed = scores("test", {10: 90, 30: 8, 50: 8, 70: 8})
-    [note] = silenced(replayed, limits.choose(replayed)[0])
-    assert f"With z 10, test no longer finds {DAYS[30]}, {DAYS[50]}, {DAYS[70]}." in note
+def test_each_finding_is_named_whether_a_raised_limit_hides_it_or_not():
+    replayed = scores("volume_anomaly", {10: 90, 30: 8, 50: 8, 70: 8})
+    z = limits.choose(replayed)
+    [note] = calibrating.silenced(replayed, z)
+    assert f"With z 10, volume_anomaly no longer finds {DAYS[30]}, {DAYS[50]}, {DAYS[70]}." in note
+    assert calibrating.faults(replayed, z) == [f"{DAYS[10]} looks like a fault (volume_anomaly)."]
 
 
 WORKDAYS = [day for day in DAYS[:28] if day.weekday() < 5]

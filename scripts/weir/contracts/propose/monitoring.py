@@ -79,8 +79,6 @@ def propose_monitoring(
     ignored = candidates.labels(connection, described, "landed", known)
     rules = candidates.by_type(settings, described, ignored)
     setting: Record = {}
-    # No test judges a feed in its first week, or its first three periods.
-    may_block = len(periods) >= 4 and (max(periods) - min(periods)).days >= 7
 
     history, is_long = None, len(periods) >= FEWEST_PERIODS and sum(each.records for each in sources) >= FEWEST_ROWS
     if is_long and len(columns) <= MOST_COLUMNS:
@@ -88,15 +86,13 @@ def propose_monitoring(
         history = History(connection, settings, described, relations, {"every": every, "by": by})
     if history and len(history.sizes) >= FEWEST_PERIODS:
         calibration = calibrate(history, [*rules, *candidates.by_history(history, ignored)])
-        rules, setting, may_block = calibration.tests, calibration.setting, calibration.may_block
+        rules, setting = calibration.tests, calibration.setting | {"known": calibration.known}
         notes += calibration.notes
     else:
         listed = (c for c in columns if not c.looks_personal and any(t.startswith("accepted_values") for t in c.tests))
         rules += [Rule("weir.missing_segment", column.name, severity="warn") for column in listed]
         when = "After a build" if is_long else f"Once {FEWEST_PERIODS} {every}s or more are built"
         notes.append(f"The statistical tests have their default limits. {when}, fit them: weir calibrate FEED")
-    if may_block and any(rule.severity == "error" for rule in rules):
-        setting = {"through": max(periods)} | setting
 
     for column in columns:
         column.tests += [written(rule, weir) for rule in rules if rule.column == column.name]

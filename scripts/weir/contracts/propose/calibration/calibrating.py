@@ -13,6 +13,7 @@ from weir.dbt.macros import Macros
 from weir.scaffold.writing import as_yaml
 
 FEWEST_PERIODS, MOST_PERIODS = 14, 400
+SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Calibration:
     tests: list[Rule]
     """Those of the proposed ones that could judge any period."""
     setting: Record
-    may_block: bool
+    known: list[Record]
+    """The findings of the proposed tests that would block."""
     notes: list[str]
 
 
@@ -29,23 +31,26 @@ def calibrate(history: History, proposed: Sequence[Rule], own: Sequence[Rule] = 
     periods, every = list(history.sizes)[-MOST_PERIODS:], history.periods["every"]
     free = [rule for rule in own if "z" not in rule.arguments and not is_jinja(rule.arguments)]
     rules = [candidates.sized(history, rule) for rule in proposed] + [r for r in free if "z" in history.declared(r)]
+    blocking = [rule for rule in rules[: len(proposed)] if rule.severity == "error"]
+    older = history.scores(blocking, min(history.sizes)) if blocking and len(periods) < len(history.sizes) else []
     scores = history.scores(rules, periods[0])
-    z, faults = limits.choose(scores)
+    z = limits.choose(scores)
     judging = {score.rule for score in scores}
     return Calibration(
         [rule for place, rule in enumerate(rules[: len(proposed)]) if place in judging],
         {"periods": len(periods)} | ({"z": z} if z else {}),
-        len(periods) < len(history.sizes) or any(map(_nearly_blocks, scores)),
+        # A build leaves out the rows that it quarantines, so its scores may differ a little.
+        [_known(each) for each in older or scores if each.blocks and each.score > 0.8 * z.get(each.name, each.z)],
         [
             f"The statistical tests were replayed on {len(periods)} {every}s.",
-            *map(_fault, faults.items()),
+            *faults(scores, z),
             *silenced(scores, z),
         ],
     )
 
 
 def silenced(scores: Sequence[Score], z: dict[str, int]) -> list[str]:
-    """A person must see the findings that are taken for noise, as they may be faults beyond the budget."""
+    """A person must see the findings that are taken for noise, as they may be faults."""
     periods: dict[str, set[str]] = {}
     for score in scores:
         if score.z <= score.score < z.get(score.name, 0):
@@ -57,14 +62,18 @@ def silenced(scores: Sequence[Score], z: dict[str, int]) -> list[str]:
     ]
 
 
-def _nearly_blocks(score: Score) -> bool:
-    """A build leaves out the rows that it quarantines, so its scores may differ a little."""
-    return score.blocks and score.score >= score.z / 2
+def faults(scores: Sequence[Score], z: dict[str, int]) -> list[str]:
+    """The periods that are findings under the new limits too, the worst first."""
+    names: dict[date, list[str]] = {}
+    for score in sorted(scores, key=lambda score: -score.score / score.z):
+        if score.score >= z.get(score.name, score.z):
+            names.setdefault(score.period, []).append(score.name)
+    notes = [f"{period} looks like a fault ({', '.join(each[:3])})." for period, each in names.items()]
+    return notes[:SHOWN] + [f"So do {len(notes) - SHOWN} more, which the build lists."] * (len(notes) > SHOWN)
 
 
-def _fault(fault: tuple[date, list[str]]) -> str:
-    period, names = fault
-    return f"{period} looks like a fault ({', '.join(names[:3])}), so no limit was raised for it."
+def _known(score: Score) -> Record:
+    return {"period": score.period, "column": score.name.rpartition(".")[0], "level": float(f"{score.observed:.3g}")}
 
 
 def written(rule: Rule, weir: Macros) -> str:
@@ -76,7 +85,12 @@ def written(rule: Rule, weir: Macros) -> str:
 
 def setting_lines(setting: Record) -> list[str]:
     """The entries of `calibration`, with a line for each limit."""
-    lines = [f"through: {setting['through']}  # Findings up to here only warn."] if "through" in setting else []
-    lines += [f"periods: {setting['periods']}"] if "periods" in setting else []
+    lines = [f"periods: {setting['periods']}"] if "periods" in setting else []
     own = [f"  {as_yaml(name)}: {z}" for name, z in setting.get("z", {}).items()]
-    return lines + ["z:"] * bool(own) + own
+    known = [f"  - {as_yaml(each)}" for each in setting.get("known", [])]
+    lines += ["z:"] * bool(own) + own
+    return (
+        lines
+        + ["known:  # These changes of unit only warn. Other data in their place can block."] * bool(known)
+        + known
+    )

@@ -59,7 +59,7 @@ def revise(feed: str) -> Revision:
     file = place.project / contract.file
     before = file.read_bytes().decode()
     text = before.replace("\r\n", "\n")
-    kept = {"through": earlier.through} if earlier and earlier.through else {}
+    kept = {"known": [each.model_dump() for each in earlier.known]} if earlier else {}
     table = ["sources", "raw", "tables", feed]
     meta = [*table, "config", "meta"] if editing.find(text, [*table, "config", "meta"]) else [*table, "meta"]
     lines, notes = setting_lines(kept | calibration.setting), list(calibration.notes)

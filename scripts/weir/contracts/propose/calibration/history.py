@@ -27,6 +27,7 @@ class Score:
     score: float
     z: float
     blocks: bool
+    observed: float | None = None
 
 
 @dataclass
@@ -73,7 +74,8 @@ class History:
         self.connection.execute(f"create or replace table replay.profile as {profile}")
         query = f"""
             select cast(check_name as integer) as rule, concat_ws('.', nullif(column_name, ''), test) as name, period,
-                max(score) as score, cast(max(z) as double) as z, bool_or(severity = 'error') as blocks
+                max(score) as score, cast(max(z) as double) as z, bool_or(severity = 'error') as blocks,
+                arg_max(observed, score) as observed
             from ({self.weir.scores_query(feed)})
             where score is not null and not is_open
             group by all
