@@ -1,8 +1,9 @@
 {#-
     CTEs that set each value of `series` against the periods before it. They end in `baselines`.
 
-    `expected` is whichever of three forecasts has missed by least. A test that blocks takes the nearer of two medians, so
-    that faults among a period's peers cannot block it. `spread` is a standard deviation read from the ninth decile of earlier misses:
+    `expected` is whichever of three forecasts has missed by least. A test that blocks keeps to the slowest, so that it
+    does not soon take a fault for the rule. While the peers are so few that two faults would sway them, the nearer of two counts.
+    `spread` is a standard deviation read from the ninth decile of earlier misses:
     it takes in heavy tails, and not a stray fault. It is widened for a weekday that has few rows, and while it rests on few
     periods; until then, sampling noise counts too. `lasting_change` is how far the last three values were all off to one side.
 
@@ -46,8 +47,8 @@ chosen as (
     select
         *,
         case
-            when severity = 'error' or peer_periods < 5 then {{ weir.nearer('of_peers', 'of_recent') }}
-            when peers_miss <= least(recent_miss, season_miss) then of_peers
+            when peer_periods < 5 then {{ weir.nearer('of_peers', 'of_recent') }}
+            when severity = 'error' or peers_miss <= least(recent_miss, season_miss) then of_peers
             when recent_miss <= season_miss then of_recent
             else of_season
         end as forecast

@@ -11,7 +11,7 @@ PATTERNS = {"repeated_period", "stuck_value", "null_rise", "missing_segment"}
 UNBOUNDED = {"volume_anomaly", "scale_shift", "level_shift", "segment_shift", "value_anomaly"}
 """The other tests judge a share, which can only rise so far. A limit above every score so far might be out of reach."""
 MOST = 2
-"""No limit is more than this many times its default. A score that would need more is a fault's, and counts for nothing."""
+"""No limit is more than this many times its default. A score that needs more is a fault's, and does not count."""
 RARE, FEWEST_RARE = 0.02, 1
 """A warning's limit passes over the highest scores: this share of the periods, and at least this many."""
 MARGIN = 1.25
