@@ -1,11 +1,11 @@
 {#-
     CTEs that set each value of `series` against the periods before it. They end in `baselines`.
 
-    `expected` is whichever of three forecasts has missed by least. A test that blocks keeps to the slowest, so that it
-    does not soon take a fault for the rule. While the peers are so few that two faults would sway them, the nearer of two counts.
-    `spread` is a standard deviation read from the ninth decile of earlier misses:
-    it takes in heavy tails, and not a stray fault. It is widened for a weekday that has few rows, and while it rests on few
-    periods; until then, sampling noise counts too. `lasting_change` is how far the last three values were all off to one side.
+    `expected` is whichever of three forecasts has missed by least. A test that blocks keeps to the slowest, so that it does
+    not soon take a fault for the rule. While the peers are so few that two faults would sway them, the nearer of two counts.
+    `spread` is a standard deviation read from the ninth decile of earlier misses: it takes in heavy tails, and not a stray
+    fault. It is widened for a weekday that has few rows, and while it rests on few periods; until then, sampling noise counts
+    too. `lasting_change` is how far the last three values were all off to one side.
 
     The first periods have no past. Once there are enough later ones, each is set against the nearer of two medians that it is
     part of: that of the first periods, and that of its next peers. It borrows a later spread. No later verdict depends on that.

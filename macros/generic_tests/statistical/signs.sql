@@ -30,7 +30,7 @@ from (
             {{ weir.for_checks('level_shift') }}
             where nonzero >= min_rows and {{ weir.is_not_ignored(feed) }}
             union all
-            select check_name, period, column_name, label, cast(unit as double), value is null, number, tested
+            select check_name, period, column_name, label, try_cast(unit as double), value is null, number, tested
             from profile
             inner join checks on test = 'segment_shift' and measure = check_name
         ) as signed
