@@ -75,9 +75,9 @@ def stored(project, columns):
     """Today's tests can judge more periods, so the scorecard counts more checks. Its scores must stay."""
     hashes = {name: table.hash for name, table in current_release(project.home / "published").tables.items()}
     rows = [project.rows(f"select {columns[table]} from {table} order by all") for table in KEPT]
-    scores = {
-        "quality_scorecard": project.published("select * exclude (checks_made) from quality_scorecard order by all")
-    }
+    judged = "rows_checked > 0 or day > '2026-01-07'"  # The first week had no statistical checks, so it gains rows.
+    query = f"select * exclude (checks_made) from quality_scorecard where {judged} order by all"
+    scores = {"quality_scorecard": project.published(query)}
     return project.marts() | scores, hashes | scores, rows
 
 
