@@ -161,7 +161,7 @@ select
     coalesce({{ naming | join(' or ') or 'false' }}, false) as {{ weir.identifier('_breaks_' ~ name) }},
     coalesce({{ own | join(' or ') or 'false' }}, false) as {{ weir.identifier('_misfit_' ~ name) }},
     {{ (own | length > 0 or not is_text) | lower }} as {{ weir.identifier('_vouched_' ~ name) }},
-    {{ weir.fully_matches(column.text, '(?i)(?:grand )?\\pL+:?') }} and {{ weir.fully_matches("'|' || lower(" ~ column.text ~ ") || '|'", weir.total_words()) }}
+    {{ weir.fully_matches(column.text, '(?i)(?:grand )?\\pL+:?') }} and {{ weir.has_total_word("'|' || lower(" ~ column.text ~ ") || '|'") }}
         as {{ weir.identifier('_label_' ~ name) }},
     {%- endfor %}
     *

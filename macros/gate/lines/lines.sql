@@ -106,58 +106,6 @@ where claimed is not null or suspected || 's' in ('{{ not_records.get('look_for'
 {% endmacro %}
 
 
-{% macro trimmed_cells(cells, columns) -%}
-    select {% for column in columns %}nullif(trim({{ column.cell }}), '') as {{ column.cell }}, {% endfor %}_delivery_id, _record_number, _records, _malformed, _is_structured
-    from ({{ cells }}) as delivered
-{%- endmacro %}
-
-
-{#-
-    The trimmed cells of small files, and of the large ones that show a sign of other lines, so that a large clean file is not sorted.
-    Only the first search reads every line, so it trims nothing and passes over codes. The last 500 lines are grouped in
-    three ways: by how much they fill, and by the first and the last word of their label.
--#}
-{% macro worth_a_look(delivered, columns) %}
-{%- set cells = weir.trimmed_cells(delivered, columns) %}
-{%- set words %}lower(concat_ws('|', ''{% for column in columns if column.is_label %}, {{ column.cell }}{% endfor %}, '')){% endset %}
-{%- set ends -%}
-    (select *, {{ weir.line_label(columns) }} as label, {{ weir.filled_cells(columns) }} as filled,
-        _record_number = 1 or _record_number > _records - case when _is_structured then 2 else 20 end as is_at_end
-    from ({{ cells }}) as cells where _records > 500 and (_record_number = 1 or _record_number > _records - 500)) as ends
-{%- endset %}
-select * from ({{ cells }}) as cells
-where _delivery_id in (
-    select _delivery_id from ({{ delivered }}) as delivered
-    where case when _records <= 500 then _record_number = 1 else
-        not _is_structured and (0{% for column in columns[:6] %} + case when {{ column.cell }} >= '!' then 1 when trim({{ column.cell }}) <> '' then 1 else 0 end{% endfor %}) <= {{ columns[:6] | length // 2 }}
-        {%- for column in columns[:2] %}
-        or not _is_structured and {{ weir.fully_matches(column.cell, weir.name_pattern(column) ~ '|\\s*[-=_*]{3,}\\s*') }}
-        {%- endfor %}
-        {%- for column in columns if column.is_label %}
-        or case when not {{ weir.value_function('is_code', column.cell) }} then {{ weir.fully_matches(column.cell, weir.opening_total_words()) }} end
-        {%- endfor %}
-    end
-    union all
-    select _delivery_id from ({{ cells }}) as cells
-    where _records > 500 and (_record_number = 1 or _record_number > _records - 20)
-        and ({{ weir.fully_matches(words, weir.total_words()) }} or {{ weir.fully_matches(columns[0].cell, weir.statistic_words().values() | join('|')) }})
-    union all
-    select _delivery_id
-    from (
-        select *, abs(figure) as size, sum(abs(figure)) over (partition by _delivery_id, position order by _record_number rows unbounded preceding) as running,
-            sum(abs(figure)) over (partition by _delivery_id, position) as whole
-        from {{ weir.line_figures(ends, columns) }}
-    ) as summed
-    cross join (values (0), (1), (2)) as ways (way)
-    group by _delivery_id, position, way, case when way = 0 then cast(filled as varchar) when way = 1 then split_part(label, ' ', 1) else {{ weir.replace_all('label', '.* ', '') }} end
-    having 3 * sum(case when is_at_end then size end) > max(whole) or bool_or(is_at_end) and count(*) < 4 and way = 0
-        -- A few lines carry much of the sum. If only their label marks them, they repeat what lies between them, at one or two levels.
-        or count(*) < 200 and 3 * sum(size) > max(whole) and (way = 0 and 350 * avg(size) > max(whole){% for first in ['min', 'max'] %}
-            or round(cast(max(running{{ ' - size' if loop.last }}) - min(running{{ ' - size' if loop.last }}) as double) / nullif(cast(sum(size) - {{ first }}_by(size, _record_number) as double), 0), 1) in (1.5, 2, 3){% endfor %})
-)
-{% endmacro %}
-
-
 {#-
     What each column can tell of a line. An `id` or a `moment` names a record. A `number` or a time may be summed, and so
     may `text` in a feed that has no numbers. A path or a sheet gives its name to every line, and so tells nothing.

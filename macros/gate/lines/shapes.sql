@@ -37,7 +37,7 @@ patterned as (
         {{ weir.line_is_like(cells, notes + weir.as_list(not_records.footers) + weir.as_list(totals.like), spelled_out=true) }} as is_spelled_out,
         {{ weir.line_is_like(cells, totals.like) }} as is_like_total,
         names > 1 and 2 * names > filled or names = {{ columns | length }} as is_header,
-        case when {{ weir.fully_matches('joined', weir.total_words()) }} then {{ weir.replace_all('joined', '^' ~ weir.total_words(), '$1$2$3') }} end as word,
+        case when {{ weir.has_total_word('joined') }} then {{ weir.replace_all('joined', '(?s)^.*?' ~ weir.total_words() ~ '.*', '$1$2$3') }} end as word,
         case{% for name, words in weir.statistic_words().items() %} when {{ weir.fully_matches('opening', words) }} then '{{ name }}'{% endfor %} end as statistic,
         case when opening like '(%' then {{ weir.fully_matches(weir.line_text(cells), '[(][0-9]+ [^()]*[a-z][^()]*[)]') }} else false end as is_bracketed_count
     from described
@@ -102,26 +102,14 @@ shaped as (
 {%- endmacro %}
 
 
-{#- The words for a total or a count, which are never evidence alone. -#}
-{% macro summing_words() %}
-    {{ return({
-        'sums': '(?:sub|grand)?tota(?:l|ls|les?|li|lt|al|ux)|(?:zwischen|gesamt|del)?sum(?:s|m?[ae])?|somm?[ae]|(?:ins)?gesamt|razem|celkem|yhteensä|összesen|toplam|итого|всего|count|anzahl|aa?ntal',
-        'rows': 'rows|records|lines|zeilen|lignes|filas|registros',
-        'unspaced': '[合小总総總][计計]|합계|소계|件数',
-    }) }}
-{% endmacro %}
+{#- A regular expression for lower-case `|cells|` with a word for a total or a count, which is never evidence alone. `Air Lines` has none. -#}
+{% macro total_words() -%}
+    {%- set sums = '(?:sub|grand)?tota(?:l|ls|les?|li|lt|al|ux)|(?:zwischen|gesamt|del)?sum(?:s|m?[ae])?|somm?[ae]|(?:ins)?gesamt|razem|celkem|yhteensä|összesen|toplam|итого|всего|count|anzahl|aa?ntal' -%}
+    (?:[^a-zà-ÿ]({{ sums }})[^a-zà-ÿ]|(?:[|0-9(]|of) ?(rows|records|lines|zeilen|lignes|filas|registros)[^a-z]|([合小总総總][计計]|합계|소계|件数))
+{%- endmacro %}
 
 
-{#- A regular expression for lower-case `|cells|` with such a word. `Air Lines` has none. -#}
-{% macro total_words() %}
-    {{ return('(?s).*?(?:[^a-zà-ÿ](%(sums)s)[^a-zà-ÿ]|(?:[|0-9(]|of) ?(%(rows)s)[^a-z]|(%(unspaced)s)).*' % weir.summing_words()) }}
-{% endmacro %}
-
-
-{#- Another for one cell, as delivered, with such a word before its first space. -#}
-{% macro opening_total_words() %}
-    {{ return('(?is)\\s*(?:(?:\\S*[^\\sa-zà-ÿ])?(?:%(sums)s|%(rows)s)(?:[^a-zà-ÿ].*)?|\\S*(?:%(unspaced)s).*)' % weir.summing_words()) }}
-{% endmacro %}
+{% macro has_total_word(cells) %}coalesce(regexp_extract({{ cells }}, {{ weir.literal(weir.total_words()) }}) <> '', false){% endmacro %}
 
 
 {% macro statistic_words() %}
