@@ -80,6 +80,7 @@ spreads as (
         select
             *,
             count(forecast) over past as misses,
+            max(value) over past as highest,
             greatest(min(value - forecast) over latest, -max(value - forecast) over latest) as lasting_change,
             (1 + 4e0 / nullif(count(forecast) over past, 0))
                 * greatest(1, coalesce(peer_noise / nullif(avg(noise) over past, 0), 1)) as widening,

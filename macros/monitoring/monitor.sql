@@ -29,23 +29,47 @@ contents as (
     group by period
 ),
 
+-- A finding lasts until its score has halved, so one that hovers at the limit is raised once.
+-- One on the other side, or at under half or over twice the last, is another finding. Drift grows as its window fills.
+followed as (
+    select
+        *,
+        is_found and is_lasting and coalesce(
+            lag(period) over alike
+                > coalesce(max(case when coalesce(score, 0) <= z / 2 then period end) over earlier, {{ weir.no_period() }})
+            and sign(observed - expected) = lag(sign(observed - expected)) over alike
+            and (test = 'drift' or abs(observed - lag(observed) over alike) <= least(abs(observed), abs(lag(observed) over alike))),
+            false
+        ) as is_continued
+    from (select *, score >= z and score > 0 as is_found from scores) as judged
+    window
+        earlier as (partition by check_name, column_name, subject order by period rows between unbounded preceding and 1 preceding),
+        alike as (partition by check_name, column_name, subject, is_found order by period)
+),
+
+-- A test that sums up its subjects reports the worst of the new findings, or else the worst.
 compared as (
     select
         *,
-        -- A finding lasts until its score has halved, so one that hovers at the limit is raised once.
-        is_lasting and max(case when is_found then period end) over earlier
-            > coalesce(max(case when coalesce(score, 0) <= z / 2 then period end) over earlier, {{ weir.no_period() }}) as is_continued,
         -- A warning or an acceptance is of this finding in this data, so it cannot cover other data.
         case when is_found then
-            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ", test, column_name, cast(period as varchar), subject, figures, case severity when 'warn' then " ~ weir.figure('observed') ~ ' end)') }}
+            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ", test, column_name, cast(period as varchar), reported, figures, case severity when 'warn' then " ~ weir.figure('observed') ~ ' end)') }}
         end as fingerprint
-    from (select *, score >= z and score > 0 as is_found from scores) as judged
+    from (
+        select
+            *,
+            row_number() over (
+                partition by check_name, period, column_name, reported
+                order by case when is_found and not is_continued then 0 else 1 end, score desc nulls last, subject
+            ) as place
+        from (select *, case when is_summary then '' else subject end as reported from followed) as named
+    ) as ranked
     left join contents using (period)
-    window earlier as (partition by check_name, column_name, subject order by period rows between unbounded preceding and 1 preceding)
+    where place = 1
 )
 
 select
-    check_name, test, dimension, severity, column_name, period, subject,
+    check_name, test, dimension, severity, column_name, period, reported as subject,
     case
         when is_open then 'open'
         when score is null then 'too_little_data'

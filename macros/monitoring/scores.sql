@@ -22,6 +22,10 @@ statistics as (
     {{ weir.statistics_of_columns() | trim | indent }}
 ),
 
+widths as (
+    {{ weir.widths() | trim | indent }}
+),
+
 checks as (
     {{ weir.checks_table(feed) | trim | indent }}
 ),
@@ -76,14 +80,14 @@ scored (check_name, period, column_name, subject, score, observed, expected, mes
 )
 
 select
-    check_name, test, dimension, is_lasting, period, path,
+    check_name, test, dimension, is_lasting, is_summary, period, path,
     {%- for known in (feed.calibration or {}).known or [] %}
     {{ 'case' if loop.first else '    ' }} when test = 'scale_shift' and period = date {{ weir.literal(known.period) }} and column_name = {{ weir.literal(known.column) }}
             and observed / {{ known.level }} between 0.8 and 1.25 then 'warn'{{ ' else severity end as' if loop.last }}
     {%- endfor %}
     severity,
     coalesce(column_name, tested) as column_name,
-    case when is_summary then '' else coalesce(subject, '') end as subject,
+    coalesce(subject, '') as subject,
     needs_whole_period and not is_closed as is_open,
     case when score > 999 then 999 else score end as score,
     {{ weir.calibrated_z(feed) | trim | indent }} as z,
@@ -91,15 +95,9 @@ select
 from checks
 cross join periods
 left join (
-    select
-        *,
-        row_number() over (
-            partition by check_name, period, column_name, case when not is_summary then subject end
-            order by score desc nulls last, subject
-        ) as place
+    select *, row_number() over (partition by check_name, period, column_name, subject order by score desc nulls last) as place
     from scored
-    inner join (select check_name, is_summary from checks) as kinds using (check_name)
-) as ranked using (check_name, period, is_summary)
+) as ranked using (check_name, period)
 where place = 1 or place is null
 {% endmacro %}
 
@@ -171,7 +169,7 @@ end
 {% macro statistics_of_columns() %}
 select
     period, column_name, unit,
-    {{ weir.pivoted(['row_count', 'nulls', 'distinct_values', 'entropy', 'gini', 'minimum', 'q1', 'q3', 'skewness', 'last_hour'] + weir.monitor_measures(), '\n    ') }},
+    {{ weir.pivoted(['row_count', 'nulls', 'distinct_values', 'entropy', 'gini', 'minimum', 'q1', 'q3', 'maximum', 'skewness', 'last_hour'] + weir.monitor_measures(), '\n    ') }},
     max(label) filter (where measure = 'frequent') as frequent
 from profile
 where column_name <> '' and measure not in ('bin', 'category', 'common', 'spelling')

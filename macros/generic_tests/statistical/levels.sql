@@ -31,16 +31,45 @@ inner join checks on test = 'volume_anomaly'
     On the model, a column with one value is left alone, as it is most often a part of the date.
 -#}
 {% macro scale_shift_series(feed, test='scale_shift') %}
-select check_name, period, column_name, unit, log_mean, sqrt(log_variance / nonzero), nonzero, column_name || {{ weir.in_unit() }}
+select
+    check_name, period, column_name, unit, log_mean + least(greatest(coalesce(width - log_mean, 0), 0), log10(4)),
+    sqrt(log_variance / nonzero), nonzero, column_name || {{ weir.in_unit() }}
 from statistics
+left join widths using (period, column_name, unit)
 {{ weir.for_checks(test) }}
 where tested <> '' or distinct_values > 1
 {% endmacro %}
 
+{#-
+    A bell-shaped number that takes both signs, as a temperature does, passes through zero, where ratios mean nothing.
+    So its level counts as no less than its width, 1.5 interquartile ranges, which a change of unit moves just as far.
+    Both are logarithms. A segment goes by the usual width, as a fault in another segment widens the period's own.
+-#}
+{% macro widths() %}
+select period, column_name, unit, case when crossings >= least(2, seen) then width end as width, usual_width
+from (
+    select
+        *,
+        count(*) over lately as seen,
+        count(case when minimum < 0 and maximum > 0 then 1 end) over lately as crossings,
+        {{ weir.moving_median('abs(skewness)', 'lately') }} as usual_skew,
+        {{ weir.moving_median('width', 'lately') }} as usual_width
+    from (select *, log10(1.5 * (q3 - q1)) as width from statistics where q3 > q1) as varied
+    window lately as (partition by column_name, unit order by period rows 56 preceding)
+) as shaped
+where crossings > 0 and usual_skew < 1
+{% endmacro %}
+
 {#- The factor must be passed with the noise to spare, so a column that swings widely needs a larger shift. -#}
 {% macro scale_rule() %}
-    {{ return(dict(weir.level_rule(), score='greatest(abs(change) - log10(factor), 0) / greatest(spread, noise)')) }}
+    {% set score = 'greatest((abs(change) - log10(factor)) / greatest(spread, noise), ' ~ weir.beyond_history('5 * factor') ~ ')' %}
+    {{ return(dict(weir.level_rule(), score=score)) }}
 {% endmacro %}
+
+{#- However noisy a column is, a level that many times its highest scores 10, which no calibrated limit is above. -#}
+{% macro beyond_history(factor) -%}
+    case when value - highest >= log10({{ factor }}) and misses >= 20 and size >= 10 then 10 else 0 end
+{%- endmacro %}
 
 
 {% test level_shift(model, column_name=none, factor=1.5, z=5, min_rows=10, ignore=[]) %}
@@ -62,7 +91,8 @@ where distinct_values >= 10
 {#- A change counts double once it has held for three periods, which makes up for few rows. -#}
 {% macro level_rule() %}
     {{ return({
-        'score': 'case when abs(change) >= log10(factor) then greatest(abs(change), 2 * lasting_change) / spread else 0 end',
+        'score': 'case when abs(change) >= log10(factor) then greatest(abs(change) / spread, 2 * lasting_change / spread, '
+            ~ weir.beyond_history(2) ~ ') else 0 end',
         'observed': 'power(10, value)',
         'usual': 'power(10, expected)',
         'message': "words || ' is about ' || " ~ weir.number_text('round(power(10, least(abs(change), 30)), case when abs(change) < 1 then 1 else 0 end)')
@@ -83,13 +113,16 @@ where distinct_values >= 10
     A few rows say nothing of a segment that has many as a rule.
 -#}
 {% macro segment_shift_series(feed) %}
-select check_name, period, column_name, label, value, (0.1 + 1e0 / seen) / sqrt(number), number, column_name || ' for ' || tested || ' ' || label
+select
+    check_name, period, column_name, label, greatest(value, coalesce(usual_width, value)),
+    (0.1 + 1e0 / seen) / sqrt(number), number, column_name || ' for ' || tested || ' ' || label
 from (
     select *, count(*) over so_far as seen, avg(number) over so_far as usual_rows
     from profile
     inner join checks on test = 'segment_shift' and measure = check_name and value is not null
     window so_far as (partition by check_name, column_name, label order by period rows 56 preceding)
 ) as segments
+left join (select period, column_name, usual_width from widths where unit = '') as floors using (period, column_name)
 where number >= least(10, usual_rows / 2)
 {% endmacro %}
 

@@ -42,6 +42,7 @@ from (
     from (
         select
             *,
+            sum(segment_rows) over together as filled,
             count(nullif(rows_before, 0)) over together as segments,
             avg(case when rows_before > 0 then 1 - abs(sign(segment_rows - rows_before)) end) over together as unchanged,
             max(case when share = 0 and coalesce(share_before, 1) > 0 then last_share else 0 end) over together as dropout
@@ -51,7 +52,7 @@ from (
                 lag(share) over ({{ each }} order by period) as last_share
             from (
                 select
-                    check_name, period, column_name, label, row_count,
+                    check_name, period, column_name, label, row_count, severity,
                     coalesce(value, 0) as segment_rows, coalesce(value / nullif(row_count, 0), 0) as share
                 from periods
                 inner join (
@@ -72,6 +73,10 @@ from (
         past as ({{ each }} order by period rows between 56 preceding and 1 preceding),
         ahead as ({{ each }} order by period rows between 1 following and 21 following)
 ) as attended
+{%- if feed.monitors | selectattr('test', 'eq', 'null_rise') | rejectattr('column') | rejectattr('ignore') | list %}
+-- A column with no values at all is one warning, that of null_rise.
+where severity = 'error' or row_count < 10 or filled > 0
+{%- endif %}
 {% endmacro %}
 
 

@@ -13,11 +13,19 @@ SHOWN = 5
 
 
 def of_run(connection: Connection, run_number: int | None) -> list[dict[str, Any]]:
-    """Those that block, and the warnings that this build is the first to see. The latest period comes first."""
+    """Those that block, and the warnings that this build is the first to see.
+
+    Only the first few are shown, so other periods and columns come before more of the same, and then the latest.
+    """
     query = """
-        select feed, check_name, test, column_name, period, subject, status, message, path from audit.findings
-        where status = 'blocking' or (status = 'warning' and raised_in = ?)
-        order by period desc, feed, check_name, subject
+        select feed, check_name, test, column_name, period, subject, status, message, path from (
+            select *,
+                row_number() over (partition by status, feed, period order by check_name, column_name, subject) as turn
+            from audit.findings
+            where status = 'blocking' or (status = 'warning' and raised_in = ?)
+        )
+        order by status, turn, row_number() over (partition by status, turn, feed, column_name order by period desc),
+            period desc, feed
     """
     return warehouse.records(connection, query, run_number)
 

@@ -2,10 +2,12 @@
 
 from datetime import date, datetime, time, timedelta
 
+import duckdb
 import numpy as np
 import pytest
 
 from harness import Project, rule
+from weir.build.findings import of_run
 
 pytestmark = pytest.mark.xdist_group("detection")
 
@@ -46,7 +48,7 @@ def sales(number):
 
 
 def each(change, shop=None):
-    return lambda rows, _: [row | change(row) if shop in (None, row["shop"]) else row for row in rows]
+    return lambda rows, _: [row | change(row) if shop in (None, row.get("shop")) else row for row in rows]
 
 
 def moved(**gap):
@@ -92,6 +94,34 @@ def meters(number):
     if number in (4, 11):
         return [row | {"used": row["used"] * 1000} for row in rows]
     return [row for row in rows if (number, row["zone"]) != (40, "hill") and (number != 45 or row["at"].hour < 13)]
+
+
+WEATHER = {
+    30: each(lambda row: {"temp": row["temp"] * 1.8 + 32}),
+    40: each(lambda _: {"area": ""}),
+    50: each(lambda row: {"rain": row["rain"] * 100}),
+    60: each(lambda row: {"wind": row["wind"] * (60 if row["area"] == "a" else 1), "bar": row["bar"] * 1.6}),
+    61: each(lambda row: {"wind": row["wind"] * (30 if row["area"] == "b" else 1), "bar": row["bar"] / 4}),
+    70: each(lambda row: {"wind": row["wind"] * (1000 if row["area"] == "a" else 1), "bar": row["bar"] * 1.6}),
+    71: each(lambda row: {"wind": row["wind"] * {"a": 1000, "b": 30}.get(row["area"], 1), "bar": row["bar"] * 1.6}),
+    72: each(lambda row: {"wind": row["wind"] * {"a": 1000, "b": 30}.get(row["area"], 1), "bar": row["bar"] * 4}),
+    95: each(lambda row: {"temp": row["temp"] * 100}),
+    100: each(lambda row: {"temp": row["temp"] * 1.8 + 32}),
+    105: each(lambda row: {"temp": row["temp"] * (100 if row["area"] == "c" else 1)}),
+    108: each(lambda row: {"rain": row["rain"] * 1000}),
+}
+
+
+def weather(number):
+    """An autumn that turns to frost, and rain that varies tenfold."""
+    rng = np.random.default_rng(number)
+    temp, rain = 6 + 7 * np.cos(number / 30) + rng.normal(0, 1.5), rng.lognormal(1, 0.9)
+    rows = [
+        {"station": f"s{n}", "area": "abcdefgh"[n % 8], "temp": round(temp + n % 8 - 3.5 + rng.normal(), 1)}
+        | {"rain": rain * rng.lognormal(0, 0.6), "wind": rng.lognormal(2, 0.2), "bar": rng.normal(1000, 5)}
+        for n in range(40)
+    ]
+    return WEATHER[number](rows, number) if number in WEATHER else rows
 
 
 def lines(rows):
@@ -147,6 +177,11 @@ def project(tmp_path_factory):
     columns = {"meter": segment, "zone": segment, "at": "time"} | dict.fromkeys(("used", "bar", "volts"), "double")
     days = [meters(n - (n >= 50 and n % 3 == 0)) for n in range(70)]
     add_days(project, "meters", columns, ["weir.scale_shift", "weir.clock_shift", "weir.repeated_period"], days)
+
+    columns = {"station": ("varchar", "weir.segment_shift"), "area": (*segment, "weir.segment_shift")}
+    columns |= dict.fromkeys(("temp", "rain", "wind", "bar"), "double")
+    tests = ["weir.scale_shift", "weir.level_shift", "weir.null_rise"]
+    add_days(project, "weather", columns, tests, map(weather, range(110)))
 
     project.build(expect=1)
     return project
@@ -214,6 +249,45 @@ def test_a_day_that_ends_early_is_found(project):
 
 def test_a_day_sent_again_is_found_however_often_it_happens(project):
     assert [number for number, *_ in meter_days(project, "repeated_period")] == list(range(51, 70, 3))
+
+
+def weather_days(project, test, column, words=""):
+    findings = found(project, "weather", "test, column_name, status, message")
+    return {n: status for n, *place, status, message in findings if place == [test, column] and words in message}
+
+
+def test_only_the_same_finding_goes_on_without_a_warning(project):
+    """Not one in the other direction, of another size, or in another segment, even beside a worse one."""
+    assert weather_days(project, "level_shift", "bar") == dict.fromkeys((60, 61, 70, 72), "warning") | {71: "ongoing"}
+    assert weather_days(project, "segment_shift", "wind", "area a") == {60: "warning", 70: "warning", 72: "ongoing"}
+    assert weather_days(project, "segment_shift", "wind", "area b") == {61: "warning", 71: "warning"}
+
+
+def test_a_new_unit_is_found_in_a_noisy_column_and_in_one_near_zero(project):
+    assert weather_days(project, "scale_shift", "rain") == {108: "blocking"}
+    assert weather_days(project, "level_shift", "rain") == {50: "warning", 108: "warning"}
+    assert weather_days(project, "scale_shift", "temp") == {95: "blocking"}
+    assert {30, 100} <= set(weather_days(project, "level_shift", "temp", "times larger"))
+    assert 105 in weather_days(project, "segment_shift", "temp", "area c")
+
+
+def test_frost_is_no_fault_and_an_empty_column_is_one_finding(project):
+    findings = found(project, "weather", "test")
+    assert {number for number, _ in findings} == set(WEATHER)
+    assert [test for number, test in findings if number == 40] == ["null_rise"]
+
+
+def test_the_findings_that_are_shown_first_differ_in_period_and_column():
+    connection = duckdb.connect()
+    connection.execute("""
+        create schema audit;
+        create table audit.findings as
+        select *, 'f' as feed, 't' as test, '' as subject, '' as message, '' as path, 1 as raised_in from (
+            values (9, 'a', 'x', 'warning'), (9, 'a', 'y', 'warning'), (8, 'a', 'x', 'warning'),
+                (7, 'b', 'x', 'warning'), (1, 'a', 'z', 'blocking')
+        ) as listed (period, column_name, check_name, status)
+    """)
+    assert [finding["period"] for finding in of_run(connection, 1)] == [1, 9, 7, 8, 9]
 
 
 def test_a_steady_count_has_no_floor_and_a_quiet_day_is_not_judged(project):
