@@ -1,7 +1,9 @@
 """Statistical tests that are proposed from a feed's history, and whose limits are fitted to it."""
 
 import random
+from dataclasses import replace
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -158,6 +160,16 @@ def scores(name, peaks, blocks=False):
 )
 def test_faults_raise_no_limit_and_noise_does(name, peaks, limit):
     assert limits.choose(scores(name, peaks, blocks="scale" in name)).get(name) == limit
+
+
+@pytest.mark.parametrize(
+    ("level", "accepted", "limit"), [(8, [], 9), (8, [DAYS[30]], None), (100, [], None), (0.001, [], None)]
+)
+def test_neither_an_accepted_period_nor_another_unit_raises_a_limit(level, accepted, limit):
+    replayed = scores("a.scale_shift", {30: 7}, blocks=True)
+    replayed[30] = replace(replayed[30], observed=level, expected=1)
+    history = SimpleNamespace(sizes=DAYS, periods={"every": "day"}, scores=lambda *_: replayed)
+    assert calibrating.calibrate(history, [], [], accepted).setting.get("z", {}).get("a.scale_shift") == limit
 
 
 def test_each_finding_is_named_whether_a_raised_limit_hides_it_or_not():

@@ -1,6 +1,6 @@
 """Replay a feed's tests, and those that it might have, and say what its contract should hold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -26,15 +26,20 @@ class Calibration:
     notes: list[str]
 
 
-def calibrate(history: History, proposed: Sequence[Rule], own: Sequence[Rule] = ()) -> Calibration:
-    """`own` are the contract's statistical tests. One that has a z of its own, or takes none, is left to itself."""
+def calibrate(
+    history: History, proposed: Sequence[Rule], own: Sequence[Rule] = (), accepted: Collection[date] = ()
+) -> Calibration:
+    """`own` are the contract's statistical tests. One that has a z of its own, or takes none, is left to itself.
+
+    The `accepted` periods blocked, so they are not ordinary and raise no limit.
+    """
     periods, every = list(history.sizes)[-MOST_PERIODS:], history.periods["every"]
     free = [rule for rule in own if "z" not in rule.arguments and not is_jinja(rule.arguments)]
     rules = [candidates.sized(history, rule) for rule in proposed] + [r for r in free if "z" in history.declared(r)]
     blocking = [rule for rule in rules[: len(proposed)] if rule.severity == "error"]
     older = history.scores(blocking, min(history.sizes)) if blocking and len(periods) < len(history.sizes) else []
     scores = history.scores(rules, periods[0])
-    z = limits.choose(scores)
+    z = limits.choose(score for score in scores if score.period not in accepted)
     judging = {score.rule for score in scores}
     return Calibration(
         [rule for place, rule in enumerate(rules[: len(proposed)]) if place in judging],
@@ -64,11 +69,11 @@ def silenced(scores: Sequence[Score], z: dict[str, int]) -> list[str]:
 
 def faults(scores: Sequence[Score], z: dict[str, int]) -> list[str]:
     """The periods that are findings under the new limits too, the worst first."""
-    names: dict[date, list[str]] = {}
+    names: dict[date, dict[str, None]] = {}
     for score in sorted(scores, key=lambda score: -score.score / score.z):
         if score.score >= z.get(score.name, score.z):
-            names.setdefault(score.period, []).append(score.name)
-    notes = [f"{period} looks like a fault ({', '.join(each[:3])})." for period, each in names.items()]
+            names.setdefault(score.period, {})[score.name] = None
+    notes = [f"{period} looks like a fault ({', '.join([*each][:3])})." for period, each in names.items()]
     return notes[:SHOWN] + [f"So do {len(notes) - SHOWN} more, which the build lists."] * (len(notes) > SHOWN)
 
 

@@ -54,7 +54,9 @@ def revise(feed: str) -> Revision:
                 f"{FEWEST_PERIODS}. Until then its tests keep their limits."
             )
         # Only the first time, so that a test which somebody has deleted stays away.
-        calibration = calibrate(history, [] if earlier and earlier.periods else _lacking(history, own), own)
+        proposed = [] if earlier and earlier.periods else _lacking(history, own)
+        accepted = "select list(period) from audit.findings where feed = ? and status = 'accepted'"
+        calibration = calibrate(history, proposed, own, warehouse.value(connection, accepted, feed) or ())
 
     file = place.project / contract.file
     before = file.read_bytes().decode()

@@ -28,6 +28,7 @@ class Score:
     z: float
     blocks: bool
     observed: float | None = None
+    expected: float | None = None
 
 
 @dataclass
@@ -75,7 +76,7 @@ class History:
         query = f"""
             select cast(check_name as integer) as rule, concat_ws('.', nullif(column_name, ''), test) as name, period,
                 max(score) as score, cast(max(z) as double) as z, bool_or(severity = 'error') as blocks,
-                arg_max(observed, score) as observed
+                arg_max(observed, score) as observed, arg_max(expected, score) as expected
             from ({self.weir.scores_query(feed)})
             where score is not null and not is_open
             group by all
