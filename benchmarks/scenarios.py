@@ -87,10 +87,10 @@ def day(bench: Bench) -> Outcome:
     days, home = bench.last_days(30), bench.weir.work.root / "history_30"
     failure = bench.history(home.name, days).failure
     parse = Series("warm dbt parse").add(partial(bench.weir.command, home, "dbt", "parse"), bench.runs)
-    # A `weir run` comes last, so that the next one knows the warehouse.
-    build, run = (
+    # After a `dbt build`, the next `weir run` passes over nothing.
+    run, build = (
         Series(" ".join(how), failure=failure).add(partial(bench.weir.next_day, home.name, days, how), bench.runs)
-        for how in (BUILD, RUN)
+        for how in (RUN, BUILD)
     )
     target = Target("weir run / parse", ratio(run, parse), at_most=3.5)
     return Outcome(f"a new day on {describe(days)}", [parse, run, build], [target])
@@ -202,7 +202,7 @@ def postgres(bench: Bench) -> Outcome:
 SCENARIOS: dict[str, Callable[[Bench], Outcome]] = {
     scenario.__name__: scenario
     for scenario in (
-        *(quiet, day, history, random_keys, wide, staging, whole, dumps, memory),
+        *(quiet, history, random_keys, day, wide, staging, whole, dumps, memory),
         *(limited, rows, files, sample, idle, erasure, postgres),
     )
 }

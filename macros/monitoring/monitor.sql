@@ -17,11 +17,16 @@ with scores as (
 
 -- What a period's data is, whichever files brought it. A column with no values has no say.
 contents as (
-    select period, {{ dbt.listagg('figure', "' '", 'order by figure') | trim }} as figures
+    select
+        period,
+        {{ dbt.listagg('figure', "' '", 'order by figure') | trim }} as figures,
+        {{ dbt.listagg('rounded', "' '", 'order by rounded') | trim }} as rounded_figures
     from (
         select
             period,
-            concat_ws(' ', column_name, unit, measure, cast(cast(value as real) as varchar)) as figure
+            concat_ws(' ', column_name, unit, measure, cast(cast(value as real) as varchar)) as figure,
+            -- Each engine spells a real in its own way, and this alike.
+            concat_ws(' ', column_name, unit, measure, {{ weir.figure('value') }}) as rounded
         from {{ feed.profile }}
         where measure in ('distinct_rows', 'distinct_values', 'minimum', 'q1', 'median', 'q3', 'maximum', 'stddev')
             and abs(value) between 1e-30 and 1e30
@@ -53,7 +58,7 @@ compared as (
         *,
         -- A warning or an acceptance is of this finding in this data, so it cannot cover other data.
         case when is_found then
-            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ", test, column_name, cast(period as varchar), reported, figures, case severity when 'warn' then " ~ weir.figure('observed') ~ ' end)') }}
+            {{ dbt.hash("concat_ws(' ', " ~ weir.literal(feed.feed) ~ ", test, column_name, cast(period as varchar), reported, case severity when 'warn' then concat_ws(' ', rounded_figures, " ~ weir.figure('observed') ~ ') else figures end)') }}
         end as fingerprint
     from (
         select
