@@ -32,9 +32,11 @@ where _delivery_id in (
     ) as summed
     cross join (values (0), (1), (2)) as ways (way)
     group by _delivery_id, position, way, case when way = 0 then cast(filled as varchar) when way = 1 then split_part(label, ' ', 1) else {{ weir.replace_all('label', '.* ', '') }} end
-    having 3 * sum(case when is_at_end then size end) > max(whole) or bool_or(is_at_end) and count(*) < 4 and way = 0
+    having 3 * sum(case when is_at_end then size end) > max(whole)
+        or count(*) < 4 and way = 0 and bool_or(is_at_end and _record_number not between 2 and _records - 3)
         -- A few lines carry much of the sum. If only their label marks them, they repeat what lies between them, at one or two levels.
-        or count(*) < 200 and 3 * sum(size) > max(whole) and (way = 0 and 350 * avg(size) > max(whole){% for first in ['min', 'max'] %}
+        -- Where they are many, one outlier among them does not make that share.
+        or count(*) < 200 and 3 * sum(size) > max(whole) + case when count(*) < 20 then 0 else 2 * max(size) end and (way = 0 and 350 * avg(size) > max(whole){% for first in ['min', 'max'] %}
             or round(cast(max(running{{ ' - size' if loop.last }}) - min(running{{ ' - size' if loop.last }}) as double) / nullif(cast(sum(size) - {{ first }}_by(size, _record_number) as double), 0), 1) in (1.5, 2, 3){% endfor %})
 )
 {% endmacro %}
